@@ -1,0 +1,1 @@
+"""A language and compiler for reinforcement learning with reward machines."""

@@ -1,0 +1,1 @@
+"""The judge: optima, values, equivalence and checks."""

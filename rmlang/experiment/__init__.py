@@ -1,0 +1,1 @@
+"""Joins the learner to the judge, over seeds, sweeps and workers."""

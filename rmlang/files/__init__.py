@@ -1,0 +1,1 @@
+"""Run folders, traces files and other tools' task files."""

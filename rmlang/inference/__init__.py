@@ -1,0 +1,1 @@
+"""Recorded episodes to a reward machine. Knows no environment."""

@@ -1,0 +1,14 @@
+"""Every size that can explode, and where rmlang refuses it. docs/limits.md explains them."""
+
+FILE_BYTES = 16_000_000
+NESTING_DEPTH = 100
+IMPORT_DEPTH = 32
+WORLD_STATES = 4_000_000
+WORLD_OUTCOMES = 64_000_000
+ALPHABET_LETTERS = 65_536
+AUTOMATON_STATES = 20_000
+AUTOMATON_CELLS = 20_000_000
+"""States times letters, in one machine or DFA."""
+PRODUCT_STATES = 32_000_000
+"""World states times machine states."""
+Q_VALUES = 128_000_000

@@ -1,0 +1,1 @@
+"""Frozen values and their algebra. No I/O, no Numba."""

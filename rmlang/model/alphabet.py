@@ -1,0 +1,56 @@
+"""Letters (the set of labels that one step yields), traces, and alphabets."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+Letter: TypeAlias = frozenset[str]
+Trace: TypeAlias = tuple[Letter, ...]
+
+EMPTY: Letter = frozenset()
+
+
+@dataclass(frozen=True)
+class Alphabet:
+    """The letters that can occur, numbered. Tables are indexed by these, never by all subsets."""
+
+    labels: tuple[str, ...]
+    letters: tuple[Letter, ...]
+
+    @classmethod
+    def of_all_subsets(cls, labels: Sequence[str]) -> Alphabet:
+        """Letter number n holds label i when bit i of n is set."""
+        letters = [EMPTY]
+        for label in labels:
+            letters += [letter | {label} for letter in letters]
+        return cls(tuple(labels), tuple(letters))
+
+    @cached_property
+    def number(self) -> dict[Letter, int]:
+        return {letter: number for number, letter in enumerate(self.letters)}
+
+    def __len__(self) -> int:
+        return len(self.letters)
+
+    def extended(self, letters: Iterable[Letter]) -> Alphabet:
+        """This alphabet with more letters, and their labels. Existing numbers stay."""
+        new = [letter for letter in dict.fromkeys(letters) if letter not in self.number]
+        if not new:
+            return self
+        labels = dict.fromkeys([*self.labels, *(name for one in new for name in sorted(one))])
+        return Alphabet(tuple(labels), (*self.letters, *new))
+
+    def trace(self, numbers: Iterable[int]) -> Trace:
+        return tuple(self.letters[number] for number in numbers)
+
+
+def format_letter(letter: Letter) -> str:
+    return "{" + ", ".join(sorted(letter)) + "}"
+
+
+def format_trace(trace: Iterable[Letter]) -> str:
+    """The notation of the command line: `a; ; b, c` is three steps."""
+    return "; ".join(", ".join(sorted(letter)) for letter in trace)

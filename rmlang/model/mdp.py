@@ -1,0 +1,79 @@
+"""The labelled Markov decision process, as sparse tables."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from rmlang.model.alphabet import Alphabet
+from rmlang.model.arrays import Bools, Floats, Ints, Offsets
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """One variable's value in every state. With `names`, a value is an index into them."""
+
+    values: Offsets
+    names: tuple[str, ...] | None = None
+
+    def show(self, state: int) -> str:
+        value = int(self.values[state])
+        return self.names[value] if self.names else str(value)
+
+
+@dataclass(frozen=True, eq=False)
+class GridLayout:
+    """What a grid looks like. Arrays are indexed by [y, x]."""
+
+    rows: tuple[str, ...]
+    """One character a cell: `#` a wall, `@` a start, `.` floor, or the tile's own."""
+    solid: Bools
+    """Which cells are walls."""
+    wall_right: Bools
+    """Which cells have a thin wall on their right; `wall_below` likewise."""
+    wall_below: Bools
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Mdp:
+    """The outcomes of (state, action) are `offsets[pair]:offsets[pair + 1]` of the four outcome
+    arrays, where `pair = state * len(actions) + action`. Each has a positive probability.
+
+    A state that is only entered by outcomes that end the episode has no outcomes of its own.
+    """
+
+    actions: tuple[str, ...]
+    alphabet: Alphabet
+    offsets: Offsets
+    successor: Ints
+    probability: Floats
+    letter: Ints
+    ends: Bools
+    starts: Ints
+    start_probability: Floats
+    discount: float
+    horizon: int
+    variables: Mapping[str, Variable] = field(default_factory=dict)
+    """On a grid these include `x` and `y`."""
+    grid: GridLayout | None = None
+
+    @property
+    def states(self) -> int:
+        return (len(self.offsets) - 1) // len(self.actions)
+
+    def outcomes(self, state: int, action: int) -> range:
+        pair = state * len(self.actions) + action
+        return range(self.offsets[pair], self.offsets[pair + 1])
+
+    def moves(self, state: int) -> Iterator[tuple[int, int]]:
+        """Every (action, outcome) of a state."""
+        for action in range(len(self.actions)):
+            for outcome in self.outcomes(state, action):
+                yield action, outcome
+
+    def describe(self, state: int) -> str:
+        values = [f"{name} = {variable.show(state)}" for name, variable in self.variables.items()]
+        return ", ".join(values) or f"state {state}"
+
+    def __repr__(self) -> str:
+        return f"<Mdp: {self.states:,} states, {len(self.actions)} actions>"

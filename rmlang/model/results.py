@@ -1,0 +1,73 @@
+"""What a run found. Plain records, so that they can be stored and read back."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from rmlang.diagnostics import Diagnostic
+from rmlang.model.alphabet import Trace
+from rmlang.model.machine import RewardMachine
+from rmlang.model.policy import Policy
+from rmlang.model.settings import Settings
+from rmlang.model.spec import Constant
+
+
+@dataclass(frozen=True)
+class Event:
+    """A turn in a run's story: a new hypothesis, or an advice dropped."""
+
+    step: int
+    kind: Literal["hypothesis", "dropped"]
+    states: int | None = None
+    """The size of the new hypothesis."""
+    advice: str | None = None
+    trace: Trace | None = None
+    """The episode that refuted the advice, up to the step that did, if a single one did."""
+
+
+@dataclass(frozen=True, eq=False)
+class Learned:
+    """The final hypothesis of a learner that is not given the machine."""
+
+    machine: RewardMachine
+    minimal: bool
+    assumes: tuple[str, ...] = ()
+    equivalent: bool | None = None
+    """None where the environment has no model or the true machine is unknown."""
+    differs_on: Trace | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """One learn block on one task, seed and sweep point."""
+
+    learn: str
+    algorithm: str
+    task: str
+    seed: int
+    settings: Settings
+    constants: Mapping[str, Constant]
+    steps: int
+    seconds: float
+    value: float
+    optimum: float | None
+    solved_at: int | None
+    curve: tuple[tuple[int, float], ...]
+    """The greedy policy's value at each evaluation, as (step, value)."""
+    policy: Policy
+    sampled: bool = False
+    """Whether values are estimates from episodes, for want of a model."""
+    learned: Learned | None = None
+    events: tuple[Event, ...] = ()
+    route: tuple[int, ...] = ()
+    """On a grid, the states that the policy passes when each step has its likeliest outcome."""
+    failure: Diagnostic | None = None
+    """Why the run stopped early. The other fields hold what it had learned by then."""
+    sweep: Mapping[str, Constant] = field(default_factory=dict)
+    """The swept values of this run."""
+
+    @property
+    def dropped_advice(self) -> tuple[str, ...]:
+        return tuple(event.advice for event in self.events if event.advice)

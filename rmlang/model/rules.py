@@ -1,0 +1,63 @@
+"""Automata given as a step function, and the one way to turn them into tables."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from typing import Generic, Protocol, TypeVar
+
+import numpy as np
+
+from rmlang import limits
+from rmlang.diagnostics import Span, error
+from rmlang.model.alphabet import Alphabet, Letter
+from rmlang.model.arrays import Ints
+
+State = TypeVar("State", bound=Hashable)
+Output = TypeVar("Output")
+Output_co = TypeVar("Output_co", covariant=True)
+
+
+class Rules(Protocol[State, Output_co]):
+    """A deterministic automaton over any letters. `step` may raise `RmlangError`."""
+
+    @property
+    def start(self) -> State: ...
+
+    def step(self, state: State, letter: Letter, /) -> tuple[State, Output_co]: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Table(Generic[State, Output]):
+    """The reachable part of some rules. State 0 is the start."""
+
+    states: tuple[State, ...]
+    next: Ints
+    """Indexed by [state, letter]."""
+    outputs: list[list[Output]]
+
+
+def tabulate(
+    rules: Rules[State, Output],
+    alphabet: Alphabet,
+    known: Iterable[State] = (),
+    *,
+    what: str = "this automaton",
+    span: Span | None = None,
+) -> Table[State, Output]:
+    """Explore `rules` breadth first. The `known` states of an earlier table keep their numbers."""
+    states = list(dict.fromkeys([rules.start, *known]))
+    number = {state: index for index, state in enumerate(states)}
+    most = min(limits.AUTOMATON_STATES, limits.AUTOMATON_CELLS // max(len(alphabet), 1))
+    targets, outputs = [], []
+    for state in states:
+        steps = [rules.step(state, letter) for letter in alphabet.letters]
+        for target, _ in steps:
+            if target not in number:
+                number[target] = len(states)
+                states.append(target)
+        if len(states) > most:
+            raise error(f"{what} has more states than the limit of {most:,}", span)
+        targets.append([number[target] for target, _ in steps])
+        outputs.append([output for _, output in steps])
+    return Table(tuple(states), np.array(targets, np.int32), outputs)

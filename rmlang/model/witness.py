@@ -1,0 +1,31 @@
+"""The one search behind every check and comparison."""
+
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable
+from typing import TypeVar
+
+Node = TypeVar("Node", bound=Hashable)
+Move = TypeVar("Move")
+
+
+def shortest(
+    starts: Iterable[Node],
+    successors: Callable[[Node], Iterable[tuple[Move, Node]]],
+    goal: Callable[[Node], bool],
+) -> list[Move] | None:
+    """The fewest moves, at least one, that lead from a start to a goal; None if none do."""
+    came_from: dict[Node, tuple[Node, Move] | None] = dict.fromkeys(starts)
+    queue = deque(came_from)
+    while queue:
+        node = queue.popleft()
+        for move, target in successors(node):
+            if goal(target):
+                moves = [move]
+                while (previous := came_from[node]) is not None:
+                    node, move = previous
+                    moves.append(move)
+                return moves[::-1]
+            if target not in came_from:
+                came_from[target] = (node, move)
+                queue.append(target)
+    return None

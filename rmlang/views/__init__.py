@@ -1,0 +1,1 @@
+"""The model and results as text and pictures."""
