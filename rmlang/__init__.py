@@ -1,1 +1,28 @@
 """A language and compiler for reinforcement learning with reward machines."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from rmlang.diagnostics import RmlangError as RmlangError
+
+if TYPE_CHECKING:
+    from rmlang.experiment.loading import load as load
+    from rmlang.experiment.loading import loads as loads
+
+__version__ = "0.1.0"
+
+# Each name is imported on first use, so that a command pays only for what it needs.
+_HOMES = {
+    "load": "experiment.loading",
+    "loads": "experiment.loading",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'rmlang' has no attribute '{name}'")
+    return getattr(import_module(f"rmlang.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return ["RmlangError", *_HOMES]

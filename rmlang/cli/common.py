@@ -1,0 +1,66 @@
+"""What the commands share: reading a spec from the arguments, and writing results."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import rmlang
+from rmlang.diagnostics import Diagnostic, error
+
+if TYPE_CHECKING:
+    from rmlang.model.spec import Spec
+
+
+class UsageError(Exception):
+    """The arguments make no sense together."""
+
+
+def assignment(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not (name.strip() and equals and value.strip()):
+        raise argparse.ArgumentTypeError(f"expected NAME=VALUE, not `{text}`")
+    return name.strip(), value.strip()
+
+
+def add_spec_arguments(parser: argparse.ArgumentParser, required: bool = True) -> None:
+    parser.add_argument("file", metavar="FILE", nargs=None if required else "?", help="a .rm file")
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        type=assignment,
+        metavar="NAME=VALUE",
+        help="override a constant (repeatable)",
+    )
+
+
+def load_spec(args: argparse.Namespace) -> Spec:
+    spec = rmlang.load(args.file, set=dict(args.set))
+    report(spec.warnings)
+    return spec
+
+
+def report(diagnostics: Iterable[Diagnostic]) -> None:
+    colour = sys.stderr.isatty() and not os.environ.get("NO_COLOR")
+    for diagnostic in diagnostics:
+        print(diagnostic.render(colour), end="\n\n", file=sys.stderr)
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, allow_nan=False))
+
+
+def write_output(text: str, path: str | None) -> None:
+    if path is None:
+        print(text)
+        return
+    try:
+        Path(path).write_text(text + "\n", encoding="utf-8")
+    except OSError as failure:
+        raise error(f"cannot write {path}: {failure.strerror}") from None

@@ -1,0 +1,76 @@
+"""The `rmlang` command: picks a subcommand, and turns its failures into exit statuses."""
+
+import argparse
+import gc
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from rmlang import __version__
+from rmlang.cli.common import UsageError, print_json, report
+from rmlang.diagnostics import Diagnostic, RmlangError
+
+COMMANDS = {
+    "run": "train every learn block of a spec, and compare them",
+    "check": "compile and analyse a spec without training",
+    "trace": "follow a trace, or a list of actions, step by step",
+    "show": "draw the world, the machines and the advice",
+    "dfa": "turn LTL, a regular expression or an advice into a minimal DFA",
+    "infer": "learn a machine from recorded episodes",
+    "convert": "print a reward_machines task file as a machine block",
+    "report": "rebuild a run folder's report",
+    "init": "copy a bundled example here",
+}
+BAD_INPUT, BAD_USAGE, INTERRUPTED, CLOSED_PIPE = 1, 2, 130, 141
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(message)
+
+
+def main(argv: Sequence[str]) -> int:
+    """Run one command line, and return its exit status."""
+    parser = _Parser(prog="rmlang", description="Reinforcement learning with reward machines.")
+    parser.add_argument("--version", action="version", version=f"rmlang {__version__}")
+    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
+    chosen: argparse.ArgumentParser = parser
+    problems: Sequence[Diagnostic]
+    try:
+        for name, summary in COMMANDS.items():
+            subparser = subparsers.add_parser(name, help=summary, description=summary)
+            if argv and argv[0] == name:
+                command, chosen = importlib.import_module(f"rmlang.cli.{name}"), subparser
+                command.add_arguments(subparser)
+                subparser.add_argument("--json", action="store_true", help="print one JSON object")
+        args = parser.parse_args(argv)
+        return int(command.execute(args))
+    except RmlangError as failure:
+        status, problems = BAD_INPUT, failure.diagnostics
+    except UsageError as failure:
+        chosen.print_usage(sys.stderr)
+        status, problems = BAD_USAGE, [Diagnostic(str(failure))]
+    except KeyboardInterrupt:
+        status, problems = INTERRUPTED, [Diagnostic("interrupted")]
+    except MemoryError:
+        status, problems = BAD_INPUT, [Diagnostic("this needs more memory than is available")]
+    if "--json" in argv:
+        print_json({"ok": False, "diagnostics": [problem.to_json() for problem in problems]})
+    else:
+        report(problems)
+    return status
+
+
+def entry() -> NoReturn:
+    # Imports make most of a short run's objects, and none of them is garbage.
+    gc.set_threshold(500_000)
+    try:
+        status = main(sys.argv[1:])
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = CLOSED_PIPE
+    gc.freeze()
+    sys.exit(status)
