@@ -1,0 +1,118 @@
+"""The trees of LTL formulas and regular expressions.
+
+Spellings are normalised (`&&` and `∧` are `&`, `GF a` is `G F a`, `X[!]` is `X`), and brackets
+leave no node. No tree is deeper than `limits.NESTING_DEPTH`. Equality ignores spans.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from rmlang.diagnostics import Span
+
+
+@dataclass(frozen=True)
+class _Node:
+    span: Span = field(compare=False, repr=False, kw_only=True)
+
+
+@dataclass(frozen=True)
+class Label(_Node):
+    name: str
+    quoted: bool = field(default=False, compare=False)
+
+
+@dataclass(frozen=True)
+class Truth(_Node):
+    value: bool
+
+
+@dataclass(frozen=True)
+class Unary(_Node):
+    """`X` is the strong next, and `WX` the weak one."""
+
+    op: Literal["!", "X", "WX", "F", "G"]
+    operand: Ltl
+
+
+@dataclass(frozen=True)
+class Bounded(_Node):
+    """`F[low:high]` (strong) or `G[low:high]` (weak), with `0 <= low <= high`; step 0 is this one.
+
+    `X[n]` and `WX[n]` have `low == high == n`. The parser puts no limit on the bounds.
+    """
+
+    op: Literal["X", "WX", "F", "G"]
+    low: int
+    high: int
+    operand: Ltl
+
+
+@dataclass(frozen=True)
+class Junction(_Node):
+    """A chain of two or more operands."""
+
+    op: Literal["&", "|"]
+    operands: tuple[Ltl, ...]
+
+
+@dataclass(frozen=True)
+class Binary(_Node):
+    op: Literal["->", "<->", "U", "R", "W", "M"]
+    left: Ltl
+    right: Ltl
+
+
+Ltl: TypeAlias = Label | Truth | Unary | Bounded | Junction | Binary
+
+
+@dataclass(frozen=True)
+class Step(_Node):
+    """One step on which `guard` holds. It has no temporal operator; that of `.` is `true`."""
+
+    guard: Ltl
+
+
+@dataclass(frozen=True)
+class Sequence(_Node):
+    parts: tuple[Regex, ...]
+
+
+@dataclass(frozen=True)
+class Choice(_Node):
+    options: tuple[Regex, ...]
+
+
+@dataclass(frozen=True)
+class Repeat(_Node):
+    """`low` to `high` times; None is no upper bound. The parser puts no limit on the bounds."""
+
+    operand: Regex
+    low: int
+    high: int | None
+
+
+Regex: TypeAlias = Step | Sequence | Choice | Repeat
+Formula: TypeAlias = Ltl | Regex
+"""`isinstance(formula, Regex)` tells the two apart."""
+
+
+def children(formula: Formula) -> tuple[Formula, ...]:
+    match formula:
+        case Unary(operand=only) | Bounded(operand=only) | Repeat(operand=only) | Step(guard=only):
+            return (only,)
+        case Junction(operands=many) | Sequence(parts=many) | Choice(options=many):
+            return many
+        case Binary(left=left, right=right):
+            return (left, right)
+    return ()
+
+
+def labels_in(formula: Formula) -> Iterator[Label]:
+    """Every mention of a label, from left to right."""
+    if isinstance(formula, Label):
+        yield formula
+    for child in children(formula):
+        yield from labels_in(child)
