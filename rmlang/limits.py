@@ -12,3 +12,9 @@ AUTOMATON_CELLS = 20_000_000
 PRODUCT_STATES = 32_000_000
 """World states times machine states."""
 Q_VALUES = 128_000_000
+TRANSLATION_SECONDS = 4
+"""Processor time for Spot, on one part of an LTL formula."""
+SUBSET_LABELS = 8
+"""Where the alphabet is unknown, a formula with more labels is tabulated over single labels."""
+CONTINUATION_STEPS = 500_000
+"""The search for a way to meet such a formula."""

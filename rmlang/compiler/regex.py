@@ -1,0 +1,156 @@
+"""Regular expressions as rules: the position automaton, made deterministic step by step."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from rmlang import limits
+from rmlang.diagnostics import error
+from rmlang.model.alphabet import Letter
+from rmlang.model.languages import NEVER, Language
+from rmlang.syntax.formulas import (
+    Binary,
+    Choice,
+    Junction,
+    Label,
+    Ltl,
+    Regex,
+    Repeat,
+    Sequence,
+    Step,
+    Truth,
+    Unary,
+    labels_in,
+)
+
+
+class _Fragment(NamedTuple):
+    """The positions that can match a subexpression's first step and its last one, as bits."""
+
+    first: int = 0
+    last: int = 0
+    optional: bool = True
+
+
+class Pattern(Language):
+    """A position is one copy of one atom. A state is those that may match next, as bits."""
+
+    def __init__(self, regex: Regex) -> None:
+        if _size(regex) > limits.AUTOMATON_STATES:
+            raise error(
+                "with its repeats written out, this expression has more steps than the limit of "
+                f"{limits.AUTOMATON_STATES:,}",
+                regex.span,
+            )
+        self.labels = tuple(dict.fromkeys(label.name for label in labels_in(regex)))
+        self._guarded: dict[Ltl, int] = {}
+        self._follow: list[int] = []
+        self._covered: list[int] = []
+        """For each position, those that can match nothing that it cannot."""
+        self._matching: dict[Letter, int] = {}
+        whole = self._add(regex)
+        self.start, self._last = whole.first, whole.last
+
+    def advance(self, state: int, letter: Letter) -> tuple[Hashable, bool]:
+        if letter not in self._matching:
+            self._matching[letter] = sum(
+                positions for guard, positions in self._guarded.items() if _holds(guard, letter)
+            )
+        matched = state & self._matching[letter]
+        following = needless = 0
+        for position in _bits(matched):
+            following |= self._follow[position]
+        for position in _bits(following):
+            needless |= self._covered[position]
+        return following & ~needless or NEVER, bool(matched & self._last)
+
+    def _add(self, regex: Regex) -> _Fragment:
+        match regex:
+            case Step(guard):
+                bit = 1 << len(self._follow)
+                self._guarded[guard] = self._guarded.get(guard, 0) | bit
+                self._follow.append(0)
+                self._covered.append(0)
+                return _Fragment(bit, bit, optional=False)
+            case Choice(options):
+                firsts, lasts, optional = zip(*map(self._add, options), strict=True)
+                return _Fragment(sum(firsts), sum(lasts), any(optional))
+            case Sequence(parts):
+                whole = _Fragment()
+                for part in map(self._add, parts):
+                    self._link(whole.last, part.first)
+                    whole = _Fragment(
+                        whole.first | (part.first if whole.optional else 0),
+                        part.last | (whole.last if part.optional else 0),
+                        whole.optional and part.optional,
+                    )
+                return whole
+        return self._add_repeat(regex)
+
+    def _add_repeat(self, repeat: Repeat) -> _Fragment:
+        if not _size(repeat):
+            return _Fragment()
+        base = len(self._follow)
+        copies = [self._add(repeat.operand) for _ in range(_copies(repeat))]
+        low = 0 if copies[0].optional else repeat.low
+        for copy, following in pairwise(copies):
+            self._link(copy.last, following.first)
+        if repeat.high is None:
+            self._link(copies[-1].last, copies[-1].first)
+
+        # Only the copy with the most freedom left matters, or `.* a .{0,30}` would need 2³⁰ states.
+        width = (len(self._follow) - base) // len(copies)
+        enough = max(low - 1, 0)
+        freest_last = (
+            range(len(copies)) if repeat.high is None else range(len(copies) - 1, enough - 1, -1)
+        )
+        weaker = 0
+        for index in freest_last:
+            origin = base + index * width
+            for offset in range(width):
+                self._covered[origin + offset] |= weaker << offset
+            weaker |= 1 << origin
+        return _Fragment(copies[0].first, sum(copy.last for copy in copies[enough:]), low == 0)
+
+    def _link(self, sources: int, targets: int) -> None:
+        for position in _bits(sources):
+            self._follow[position] |= targets
+
+
+def _copies(repeat: Repeat) -> int:
+    return max(repeat.low, 1) if repeat.high is None else repeat.high
+
+
+def _size(regex: Regex) -> int:
+    match regex:
+        case Repeat(operand):
+            return _copies(regex) * _size(operand)
+        case Sequence(parts) | Choice(parts):
+            return sum(map(_size, parts))
+    return 1
+
+
+def _bits(mask: int) -> Iterator[int]:
+    while mask:
+        position = mask.bit_length() - 1
+        yield position
+        mask ^= 1 << position
+
+
+def _holds(guard: Ltl, letter: Letter) -> bool:
+    match guard:
+        case Label(name):
+            return name in letter
+        case Truth(value):
+            return value
+        case Unary(operand=operand):
+            return not _holds(operand, letter)
+        case Junction(op, operands):
+            return (all if op == "&" else any)(_holds(operand, letter) for operand in operands)
+        case Binary("->", left, right):
+            return _holds(left, letter) <= _holds(right, letter)
+        case Binary("<->", left, right):
+            return _holds(left, letter) == _holds(right, letter)
+    raise AssertionError("a step's guard has no temporal operator")
