@@ -18,3 +18,5 @@ SUBSET_LABELS = 8
 """Where the alphabet is unknown, a formula with more labels is tabulated over single labels."""
 CONTINUATION_STEPS = 500_000
 """The search for a way to meet such a formula."""
+INFERRED_STATES = 64
+"""How large a machine inference looks for, unless `max_states` says otherwise."""
