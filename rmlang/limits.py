@@ -20,3 +20,8 @@ CONTINUATION_STEPS = 500_000
 """The search for a way to meet such a formula."""
 INFERRED_STATES = 64
 """How large a machine inference looks for, unless `max_states` says otherwise."""
+WHOLE_NUMBER = 2**53
+"""Below this, arithmetic on whole numbers is exact."""
+EXPRESSION_SIZE = 50_000
+"""Operators and operands in one expression, with each `def` written out."""
+ERRORS_SHOWN = 20
