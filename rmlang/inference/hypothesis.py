@@ -1,0 +1,100 @@
+"""A table, what the sample has shown in each of its cells, and the machine that they make."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from rmlang.inference import kernels
+from rmlang.inference.bans import banned_in
+from rmlang.inference.observations import (
+    END,
+    ENDED,
+    Bans,
+    Cells,
+    clash,
+    signs,
+    step_count,
+    steps_from,
+)
+from rmlang.model.alphabet import EMPTY, Alphabet
+from rmlang.model.arrays import Bools, Floats, Ints
+from rmlang.model.machine import RewardMachine
+from rmlang.model.reward import ZERO, Reward
+from rmlang.model.sample import Sample
+
+
+class Hypothesis:
+    def __init__(self, table: Ints, noise: float) -> None:
+        self.table = table
+        self.noise = noise
+        self.cells = Cells(
+            np.full(table.size, np.inf),
+            np.full(table.size, -np.inf),
+            (ENDED * (table.ravel() == END)).astype(np.int32),
+        )
+        self._counts, self._totals = np.zeros(table.size), np.zeros(table.size)
+        self._read = self._state = 0
+
+    def read(self, sample: Sample) -> None:
+        """Take in the steps that are new since the last call."""
+        for _, letters, rewards, flags, first in steps_from(sample, self._read):
+            visited = np.empty(len(letters), np.int32)
+            self._state = kernels.walk(self.table, self._state, letters, first, visited)
+            kernels.tally(self.cells, self._counts, self._totals, visited, rewards, flags)
+        self._read = step_count(sample)
+
+    def fits(self, bans: Bans) -> bool:
+        low, high, flags = self.cells
+        banned = banned_in(self.table, flags, bans) & signs(low, high, self.noise)
+        return not (banned.any() or clash(low, high, flags, self.noise).any())
+
+    def machine(self, alphabet: Alphabet, bans: Bans) -> RewardMachine:
+        size, letters = self.table.shape
+        ends = (self.cells.flags & ENDED > 0).reshape(size, letters)
+        means = self._means(ends, alphabet.number.get(EMPTY), bans)
+        names = [f"u{state}" for state in range(size)]
+        table = np.where(ends, size, self.table).astype(np.int32)
+        rewards = [tuple(map(Reward.constant, row)) for row in means.tolist()]
+        if ends.any():
+            names.append("done")
+            table = np.vstack([table, np.full(letters, size, np.int32)])
+            rewards.append((ZERO,) * letters)
+        final = np.arange(len(names)) == size
+        return RewardMachine("learned", alphabet, tuple(names), final, table, tuple(rewards))
+
+    def _means(self, ends: Bools, empty: int | None, bans: Bans) -> Floats:
+        """The mean of what each cell paid, and a guess for those that no step has fallen into."""
+        low, high, counts, totals = (
+            column.reshape(self.table.shape)
+            for column in (self.cells.low, self.cells.high, self._counts, self._totals)
+        )
+        seen = counts > 0
+        means = np.where(seen, _mean(totals, counts, low, high), 0.0)
+        if seen.all():
+            return means
+        guess = np.full(means.shape, self._step_cost(means[seen & ~ends]))
+        if empty is not None:
+            waits = seen[:, empty] & ~ends[:, empty]
+            guess[waits] = means[waits, empty, None]
+        # A letter that has done the same in several states, or is always fatal, does so in all.
+        least, most = low.min(axis=0), high.max(axis=0)
+        known = (seen.sum(axis=0) > 1) | (ends.all(axis=0) & seen.any(axis=0))
+        alike = known & ~clash(least, most, 0, self.noise)
+        alike &= ends.all(axis=0) | ~ends.any(axis=0)
+        guess[:, alike] = _mean(totals.sum(axis=0), counts.sum(axis=0), least, most)[alike]
+        banned = banned_in(self.table, self.cells.flags, bans).reshape(means.shape)
+        guess[signs(guess, guess, 0.0) & banned > 0] = 0.0
+        return np.where(seen, means, guess) + 0.0
+
+    def _step_cost(self, means: Floats) -> float:
+        """What most cells pay, if they agree."""
+        if not len(means):
+            return 0.0
+        middle = float(np.sort(means)[len(means) // 2])
+        agree = ~clash(np.minimum(means, middle), np.maximum(means, middle), 0, self.noise / 2)
+        return middle if agree.sum() > max(len(means) / 2, 1) else 0.0
+
+
+def _mean(totals: Floats, counts: Floats, low: Floats, high: Floats) -> Floats:
+    """Held within the rewards seen, so that rounding cannot move an exact one."""
+    return np.minimum(np.maximum(totals / np.maximum(counts, 1), low), high)
