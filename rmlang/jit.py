@@ -1,9 +1,12 @@
 """How kernels are compiled and cached. Importing this imports Numba."""
 
+import contextlib
+import logging
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar, cast
 
 import numba
+from numba.core import event
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -11,9 +14,30 @@ R = TypeVar("R")
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Compile a function that Python calls."""
-    return cast(Callable[P, R], numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    # Where no folder is writable, each process compiles for itself.
+    with contextlib.suppress(RuntimeError):
+        compiled.enable_caching()
+    return cast(Callable[P, R], compiled)
 
 
 def inline(function: Callable[P, R]) -> Callable[P, R]:
     """Compile a helper into the kernels of its own file."""
     return cast(Callable[P, R], numba.njit(forceinline=True, error_model="numpy")(function))
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    """Explains the pause when a kernel is not in the cache yet."""
+
+    announced = False
+
+    def on_start(self, happening: event.Event) -> None:
+        if not self.announced and happening.data["dispatcher"].__module__.startswith("rmlang."):
+            self.announced = True
+            logging.getLogger("rmlang").warning("Compiling kernels; later runs will reuse them.")
+
+    def on_end(self, happening: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
+
 from rmlang.model.alphabet import Alphabet
 from rmlang.model.arrays import Ints
 
@@ -27,3 +29,9 @@ class Policy:
         """The memory after a step that yielded these labels."""
         letter = self.alphabet.number.get(frozenset(labels).intersection(self.alphabet.labels))
         return memory if letter is None else int(self.memory[memory, letter])
+
+    def remembers_like(self, other: Policy) -> bool:
+        return self.alphabet == other.alphabet and np.array_equal(self.memory, other.memory)
+
+    def acts_like(self, other: Policy) -> bool:
+        return self.remembers_like(other) and np.array_equal(self.actions, other.actions)

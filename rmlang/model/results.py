@@ -10,6 +10,7 @@ from rmlang.diagnostics import Diagnostic
 from rmlang.model.alphabet import Trace
 from rmlang.model.machine import RewardMachine
 from rmlang.model.policy import Policy
+from rmlang.model.sample import Sample
 from rmlang.model.settings import Settings
 from rmlang.model.spec import Constant
 
@@ -67,6 +68,8 @@ class Run:
     """Why the run stopped early. The other fields hold what it had learned by then."""
     sweep: Mapping[str, Constant] = field(default_factory=dict)
     """The swept values of this run."""
+    traces: Sample | None = None
+    """The training episodes, if they were asked for."""
 
     @property
     def dropped_advice(self) -> tuple[str, ...]:

@@ -28,5 +28,9 @@ class Reward(NamedTuple):
     def width(self) -> float:
         return self.high - self.low
 
+    def plus(self, amount: float) -> Reward:
+        mode = None if self.mode is None else self.mode + amount
+        return Reward(self.low + amount, self.high + amount, mode)
+
 
 ZERO = Reward(0.0, 0.0)

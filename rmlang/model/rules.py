@@ -11,7 +11,7 @@ import numpy as np
 from rmlang import limits
 from rmlang.diagnostics import Span, error
 from rmlang.model.alphabet import Alphabet, Letter
-from rmlang.model.arrays import Ints
+from rmlang.model.arrays import Bools, Ints
 
 State = TypeVar("State", bound=Hashable)
 Output = TypeVar("Output")
@@ -61,3 +61,29 @@ def tabulate(
         targets.append([number[target] for target, _ in steps])
         outputs.append([output for _, output in steps])
     return Table(tuple(states), np.array(targets, np.int32), outputs)
+
+
+def pair_up(first: Ints, second: Ints, going: Bools, alphabet: Alphabet) -> tuple[Ints, Ints, Ints]:
+    """Run two tables side by side, for as long as the first is `going` at [state, letter].
+
+    Returns the table of the reachable pairs, and each pair's first and second state.
+    """
+    rules = _Pairs(alphabet, first.tolist(), second.tolist(), going.tolist())
+    table = tabulate(rules, alphabet, what="the product of two automata")
+    firsts, seconds = np.array(table.states, np.int32).T
+    return table.next, firsts, seconds
+
+
+@dataclass(frozen=True)
+class _Pairs:
+    alphabet: Alphabet
+    first: list[list[int]]
+    second: list[list[int]]
+    going: list[list[bool]]
+    start: tuple[int, int] = (0, 0)
+
+    def step(self, state: tuple[int, int], letter: Letter) -> tuple[tuple[int, int], None]:
+        (one, other), number = state, self.alphabet.number[letter]
+        if not self.going[one][number]:
+            return state, None
+        return (self.first[one][number], self.second[other][number]), None

@@ -1,0 +1,62 @@
+"""One training run: the learner's snapshots go to the judge, and nothing comes back."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+from rmlang.experiment.arena import arena_for
+from rmlang.experiment.job import Job
+from rmlang.learning.algorithms import strategy_for
+from rmlang.learning.experience import TaskLog
+from rmlang.learning.loop import Loop
+from rmlang.model.results import Run
+
+
+def train(job: Job, progress: Callable[[int], None] = lambda steps: None) -> list[Run]:
+    """A run for each of the job's tasks. `progress` is told the steps taken so far, often."""
+    started, learn, settings = time.perf_counter(), job.learn, job.learn.settings
+    arena = arena_for(job)
+    loop = Loop(arena.driver, settings, job.seed)
+    log = TaskLog(loop, len(job.tasks)) if job.keep_traces else None
+    advice = [job.spec.advice[name] for name in settings.advice]
+    strategy = strategy_for(learn.algorithm, loop, arena.given, advice)
+    curves: list[list[tuple[int, float]]] = [[] for _ in job.tasks]
+
+    def evaluate() -> None:
+        for curve, judge, policy in zip(curves, arena.judges, strategy.policies(), strict=True):
+            curve.append((loop.steps, judge.value(policy)))
+
+    loop.on_checkpoint, loop.on_progress = evaluate, progress
+    failure = strategy.run()
+
+    runs = []
+    for index, (judge, policy) in enumerate(zip(arena.judges, strategy.policies(), strict=True)):
+        value = judge.final_value(policy)
+        curve = (*(point for point in curves[index] if point[0] < loop.steps), (loop.steps, value))
+        runs.append(
+            Run(
+                learn=learn.name,
+                algorithm=learn.algorithm,
+                task=job.tasks[index],
+                seed=job.seed,
+                settings=settings,
+                constants=job.spec.constants,
+                steps=loop.steps,
+                seconds=0.0,
+                value=value,
+                optimum=judge.optimum,
+                solved_at=None if failure else judge.solved_at(curve, settings.tolerance),
+                curve=curve,
+                policy=policy,
+                sampled=judge.optimum is None,
+                learned=(learned := strategy.learned()) and judge.compare(learned, settings.noise),
+                events=tuple(strategy.events),
+                route=judge.route(policy),
+                failure=failure and replace(failure, span=failure.span or learn.span),
+                sweep=job.sweep,
+                traces=log.sample(index, arena.cuts_episodes) if log else None,
+            )
+        )
+    return [replace(run, seconds=time.perf_counter() - started) for run in runs]

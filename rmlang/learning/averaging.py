@@ -1,0 +1,71 @@
+"""The naive baseline for noisy rewards: replay each counterexample, and infer from the averages."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from rmlang.learning import kernel
+from rmlang.learning.experience import Episodes
+from rmlang.learning.loop import Loop
+from rmlang.learning.replanning import Replanning
+from rmlang.learning.words import Word
+from rmlang.model.alphabet import EMPTY
+from rmlang.model.arrays import Floats, Ints
+from rmlang.model.sample import End, Sample
+
+_REPLAYS = 20
+_MOST_ATTEMPTS = 5 * _REPLAYS
+_NOISE_LEFT = 0.5
+"""The share of `noise` that two averages of one reward may differ by. For uniform noise, that is
+more than five standard deviations of their difference."""
+
+
+class Averaging(Replanning):
+    def __init__(self, loop: Loop) -> None:
+        super().__init__(loop)
+        self.inference = self.new_inference(self.settings.noise * _NOISE_LEFT)
+        self._averaged = Episodes()
+
+    def evidence(self) -> Sample:
+        return self._averaged.sample(self.loop.alphabet)
+
+    def on_surprise(self) -> None:
+        (letters, rewards, end), word = self.experience.episodes.latest(), self.latest_word()
+        super().on_surprise()
+        self.planner.replan(self.hypothesis)
+        stages = self._stages(letters)
+        totals, counts = (
+            np.bincount(stages, rewards, 2 * len(word) + 1),
+            np.bincount(stages, None, 2 * len(word) + 1),
+        )
+        replays = 1
+        for _ in range(_MOST_ATTEMPTS):
+            if (replay := self._replay(word)) is None:
+                continue
+            np.add.at(totals, replay[0], replay[1])
+            np.add.at(counts, replay[0], 1)
+            replays += 1
+            if replays == _REPLAYS:
+                self._record(letters, totals[stages] / counts[stages], end)
+                return
+
+    def _replay(self, word: Word) -> tuple[Ints, Floats] | None:
+        """The stage and reward of each step, if the world let the word be produced exactly."""
+        self.loop.follow([self.planner.spell(word)])
+        self.loop.advance(1)
+        self.loop.finish_episode()
+        letters, rewards, _ = self.experience.episodes.latest()
+        return (self._stages(letters), rewards) if self.latest_word() == word else None
+
+    def _stages(self, letters: Ints) -> Ints:
+        """Number the steps so that replays line up: 1, 3, 5… for the word's letters, and the even
+        numbers for the empty steps between them."""
+        labelled = letters != self.loop.alphabet.number.get(EMPTY)
+        stages: Ints = 2 * labelled.cumsum() - labelled
+        return stages
+
+    def _record(self, letters: Ints, rewards: Floats, end: End) -> None:
+        steps = np.zeros(len(letters), kernel.STEP)
+        steps["letter"], steps["reward"] = letters, rewards
+        steps["first"][0], steps["end"][-1] = True, end
+        self._averaged.add(steps)

@@ -1,0 +1,86 @@
+"""What all learners of a hidden machine share: a hypothesis, revised as the evidence grows."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rmlang.diagnostics import Diagnostic
+from rmlang.inference.explain import explain
+from rmlang.inference.infer import Inference
+from rmlang.inference.verdicts import Fit
+from rmlang.learning.experience import Experience
+from rmlang.learning.loop import Loop
+from rmlang.learning.strategy import Strategy
+from rmlang.model.advice import Advice
+from rmlang.model.machine import RewardMachine
+from rmlang.model.payoffs import Payoffs
+from rmlang.model.results import Event, Learned
+from rmlang.model.sample import Sample
+
+
+class _Unexplained(Exception):
+    """No machine explains the rewards, so learning cannot go on."""
+
+    def __init__(self, diagnostic: Diagnostic) -> None:
+        self.diagnostic = diagnostic
+
+
+class HiddenMachineLearner(Strategy):
+    def __init__(self, loop: Loop, advice: Sequence[Advice] = ()) -> None:
+        super().__init__(loop)
+        loop.agent["watching"] = True
+        self.experience = Experience(loop)
+        self.advice = list(advice)
+        """The advice that still stands."""
+        self.inference = self.new_inference(self.settings.noise, advice)
+        pays_nothing = RewardMachine(
+            "learned", loop.alphabet, ("s0",), np.zeros(1, bool), np.zeros((1, 0), np.int32), ((),)
+        )
+        self.fit = Fit(pays_nothing, minimal=True)
+        self.hypothesis = Payoffs.of(pays_nothing)
+
+    def run(self) -> Diagnostic | None:
+        try:
+            super().run()
+            self.conclude()
+        except _Unexplained as failure:
+            return failure.diagnostic
+        return None
+
+    def learned(self) -> Learned:
+        return Learned(self.fit.machine, self.fit.minimal, self.fit.assumes)
+
+    def new_inference(self, noise: float, advice: Sequence[Advice] = ()) -> Inference:
+        settings = self.settings
+        return Inference(noise, advice, settings.max_states, settings.prove or settings.paper)
+
+    def evidence(self) -> Sample:
+        return self.experience.episodes.sample(self.loop.alphabet)
+
+    def revise(self) -> bool:
+        """Fit the hypothesis to the evidence. Returns whether more than its means changed."""
+        sample = self.evidence()
+        verdict = self.inference.fit(sample)
+        if not isinstance(verdict, Fit):
+            raise _Unexplained(explain(verdict, sample, self.settings.noise))
+        for refutation in verdict.dropped:
+            trace = None
+            if refutation.episode is not None:
+                letters = sample.letters[sample.steps(refutation.episode)]
+                trace = sample.alphabet.trace(letters[: refutation.step + 1])
+            self.events.append(
+                Event(self.loop.steps, "dropped", advice=refutation.advice, trace=trace)
+            )
+            self.advice = [advice for advice in self.advice if advice.name != refutation.advice]
+        before = self.hypothesis.widened(len(sample.alphabet))
+        self.fit, self.hypothesis = verdict, Payoffs.of(verdict.machine)
+        changed = not self.hypothesis.is_near(before, self.settings.noise / 2)
+        if changed:
+            self.events.append(Event(self.loop.steps, "hypothesis", len(self.hypothesis)))
+        return changed
+
+    def conclude(self) -> None:
+        """Take the last steps into account."""
+        self.revise()

@@ -1,0 +1,63 @@
+"""QRM: every state of every given machine learns from each step."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rmlang.learning import kernel
+from rmlang.learning.loop import Loop
+from rmlang.learning.script import Cue
+from rmlang.learning.strategy import Strategy
+from rmlang.model.arrays import Floats
+from rmlang.model.machine import RewardMachine
+from rmlang.model.payoffs import Payoffs
+from rmlang.model.policy import Policy
+from rmlang.planning.solver import best_returns
+
+
+class Qrm(Strategy):
+    def __init__(self, loop: Loop, tasks: Sequence[RewardMachine]) -> None:
+        super().__init__(loop)
+        self._tasks = tasks
+        self._history: list[kernel.Records] = []
+        loop.foresee_letters()
+        self._tabulate()
+        loop.follow([[Cue(first, self.settings.epsilon)] for first in self._firsts])
+        if loop.meets_new_letters:
+            loop.record(self._history.append)
+            loop.on_new_letter = self._catch_up
+
+    def train(self) -> None:
+        self.loop.advance()
+
+    def policies(self) -> list[Policy]:
+        return [
+            self.greedy(part, self.loop.q[:, first : first + len(part)])
+            for part, first in zip(self._parts, self._firsts, strict=True)
+        ]
+
+    def _tabulate(self) -> None:
+        loop = self.loop
+        self._tasks = [task.over(loop.alphabet) for task in self._tasks]
+        self._parts = [Payoffs.of(task) for task in self._tasks]
+        memory, self._firsts = Payoffs.side_by_side(self._parts)
+        loop.remember(memory, np.concatenate([self._initial(part) for part in self._parts]))
+
+    def _initial(self, task: Payoffs) -> Floats:
+        if self.settings.shaping and task.reward.any():
+            # Shaping by a potential makes the same updates as starting from that potential.
+            return best_returns(task, self.loop.discount) + (self.settings.initial or 0.0)
+        return np.full(len(task), self.optimism(task))
+
+    def _catch_up(self) -> None:
+        """A new letter can reveal machine states, which then learn from all the steps so far."""
+        loop = self.loop
+        turn = loop.agent["cue"]
+        within_task = loop.agent["acting"] - self._firsts[turn]
+        self._tabulate()
+        loop.agent["acting"] = self._firsts[turn] + within_task
+        loop.script["role"] = self._firsts
+        loop.flush()
+        loop.relearn(self._history)

@@ -1,0 +1,170 @@
+"""JIRP, SRMI and AdvisoRL as they run by default.
+
+The world's dynamics do not depend on the hypothesis, so each new hypothesis gets its Q-values by
+planning on the transitions counted so far. The learner's steps are shared among a few activities.
+"""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Callable, Iterable, Sequence
+
+from rmlang.inference.verdicts import Fit
+from rmlang.learning.hidden import HiddenMachineLearner
+from rmlang.learning.loop import Loop
+from rmlang.learning.planner import Planner
+from rmlang.learning.script import Episode
+from rmlang.learning.words import Word, Wordsmith
+from rmlang.model.advice import Advice
+from rmlang.model.alphabet import EMPTY
+from rmlang.model.payoffs import Payoffs
+from rmlang.model.policy import Policy
+
+Activity = Callable[[int], None]
+"""Spends about that many steps."""
+
+_GRACE = 30
+"""How long an episode goes on after a surprise, in case there is more to see."""
+
+
+class Replanning(HiddenMachineLearner):
+    def __init__(self, loop: Loop, advice: Sequence[Advice] = ()) -> None:
+        super().__init__(loop, advice)
+        self.planner = Planner(loop, self.experience)
+        self.chance = random.Random(int(loop.random.integers(2**63)))
+        self._unadvised = self.new_inference(self.settings.noise)
+        self._surprised = False
+        self._replan()
+
+    def train(self) -> None:
+        owed: dict[Activity, float] = {}
+        while True:
+            shares = self.activities()
+            owed = {activity: owed.get(activity, 0.0) for activity in shares}
+            activity = max(owed, key=owed.__getitem__)
+            before = self.loop.steps
+            activity(50 + before // 20)
+            spent = self.loop.steps - before
+            owed[activity] -= spent
+            for other, share in shares.items():
+                owed[other] += spent * share / sum(shares.values())
+            if self._surprised or self.loop.steps > 1.1 * self._planned_at:
+                self.update()
+
+    def policies(self) -> list[Policy]:
+        return [self._policy]
+
+    def conclude(self) -> None:
+        self.revise()
+        self._replan()
+
+    def activities(self) -> dict[Activity, float]:
+        """What to do now, and each activity's share of the steps."""
+        shares: dict[Activity, float] = {self.survey: 12 if self.planner.tries == 1 else 1}
+        if self.planner.errands:
+            shares[self.explore] = 2
+        if self.hypothesis.reward.any():
+            shares[self.earn] = 3
+            if self.advice:
+                shares[self.doubt_advice] = 0.5
+        return shares
+
+    def update(self) -> None:
+        """Revise the hypothesis and plan again, then try a new hypothesis out at once."""
+        while True:
+            self._surprised = False
+            changed = self.revise()
+            self._replan()
+            if not changed or self.planner.earning[:, 0].max() <= 0:
+                return
+            self.play([[self.planner.earn()]], 1)
+            if not self._surprised:
+                return
+
+    def earn(self, steps: int) -> None:
+        self.play([[self.planner.earn()]], steps)
+
+    def survey(self, steps: int) -> None:
+        """Try the actions that were tried least."""
+        loop, planner = self.loop, self.planner
+        until = loop.steps + steps
+        loop.follow([[planner.survey()]])
+        while loop.steps < until or loop.in_episode:
+            if loop.advance(20 + loop.steps // 40):
+                self.on_surprise()
+                return
+            planner.replan_survey()
+            if planner.survey_is_done:
+                planner.tries = 2 * planner.tries + 1
+                loop.cut_episode()
+                return
+            loop.follow([[planner.survey()]])
+
+    def explore(self, steps: int) -> None:
+        """Produce labels in random orders, which advice guides, and now and then act at random."""
+        smith, episodes, letters = self.wordsmith(), [], 0
+        while letters < min(steps // 8, 1000):
+            length = self._tour_length()
+            word: Word = ()
+            if self.advice and self.chance.random() < 0.7:
+                advice = self.chance.sample(
+                    self.advice, self.chance.choice([len(self.advice)] * 3 + [1])
+                )
+                word = smith.advised(advice, self.loop.alphabet, length)
+            episode = [*self.planner.spell(word or smith.tour(length))]
+            if self.chance.random() < 0.25:
+                episode.insert(self.chance.randrange(len(episode)), self.planner.wander(4 * length))
+            episodes.append(episode)
+            letters += len(episode)
+        self.play(episodes, steps)
+
+    def doubt_advice(self, steps: int) -> None:
+        """Wrong advice confirms itself. So infer without any, and try what it would forbid."""
+        rival = self._unadvised.fit(self.evidence())
+        words = []
+        if isinstance(rival, Fit) and self.planner.errands:
+            smith = Wordsmith(Payoffs.of(rival.machine), [*self.planner.errands], self.chance)
+            words = [smith.defying(advice, self.loop.alphabet) for advice in self.advice]
+        for word in filter(None, words):
+            self.play([self.planner.spell(word)], 1)
+        if not any(words):
+            self.earn(steps)
+
+    def play(self, episodes: Iterable[Episode], steps: int) -> None:
+        """Follow a script for whole episodes, until `steps` have passed or one is a surprise."""
+        loop = self.loop
+        loop.follow(episodes)
+        if loop.advance(steps) or (loop.in_episode and loop.advance(episodes=1)):
+            self.on_surprise()
+
+    def attempt(self, word: Word) -> bool:
+        """Spend one episode on producing a word. Returns whether a surprise cut it short."""
+        self.loop.follow([self.planner.spell(word)])
+        surprised = self.loop.advance(episodes=1)
+        self.loop.cut_episode()
+        return surprised
+
+    def latest_word(self) -> Word:
+        """The last episode's letters, but for the empty ones."""
+        letters, _, _ = self.experience.episodes.latest()
+        return tuple(letters[letters != self.loop.alphabet.number.get(EMPTY)].tolist())
+
+    def on_surprise(self) -> None:
+        self._surprised = True
+        self.loop.finish_episode(within=_GRACE)
+
+    def wordsmith(self) -> Wordsmith:
+        hypothesis = self.hypothesis.widened(len(self.loop.alphabet))
+        return Wordsmith(hypothesis, [*self.planner.errands], self.chance)
+
+    def _tour_length(self) -> int:
+        """Long tours finish long tasks, and short ones waste less after a fatal choice."""
+        length = 8
+        while length < self.loop.horizon and self.chance.random() < 0.6:
+            length *= 2
+        return length
+
+    def _replan(self) -> None:
+        self.planner.replan(self.hypothesis)
+        self._policy = self.greedy(self.hypothesis, self.planner.earning)
+        self._planned_at = self.loop.steps

@@ -1,0 +1,30 @@
+"""A world that can only be stepped, as any simulator can."""
+
+from typing import Protocol
+
+from rmlang.model.alphabet import Letter
+from rmlang.model.sample import End
+
+
+class SteppedWorld(Protocol):
+    """An environment together with its task. States are numbered densely from 0, and a state
+    keeps its number. Where the environment and the machine end at once, the end is `End.WORLD`."""
+
+    @property
+    def actions(self) -> int: ...
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The labels that are known beforehand. Letters may bring others."""
+
+    @property
+    def discount(self) -> float: ...
+
+    @property
+    def horizon(self) -> int:
+        """The learner cuts episodes at this length, and may call `reset` sooner."""
+
+    def reset(self) -> int: ...
+
+    def step(self, action: int, /) -> tuple[int, Letter, float, End]:
+        """The next state, the letter, the reward, and what ended the episode, if anything."""
