@@ -6,15 +6,25 @@ from typing import TYPE_CHECKING, Any
 from rmlang.diagnostics import RmlangError as RmlangError
 
 if TYPE_CHECKING:
+    from rmlang.analysis.checks import check as check
+    from rmlang.compiler.standalone import ltl as ltl
+    from rmlang.compiler.standalone import regex as regex
     from rmlang.experiment.loading import load as load
     from rmlang.experiment.loading import loads as loads
+    from rmlang.experiment.tracing import trace as trace
+    from rmlang.experiment.tracing import walk as walk
 
 __version__ = "0.1.0"
 
 # Each name is imported on first use, so that a command pays only for what it needs.
 _HOMES = {
+    "check": "analysis.checks",
+    "trace": "experiment.tracing",
+    "walk": "experiment.tracing",
     "load": "experiment.loading",
     "loads": "experiment.loading",
+    "ltl": "compiler.standalone",
+    "regex": "compiler.standalone",
 }
 
 

@@ -94,7 +94,8 @@ class _Task(_UntilAccepted):
         target, _ = super().step(state, letter)
         if not self.can_succeed(target):
             return FAILED, ZERO
-        return self.merged.get(target, target), self.reward if target == DONE != state else ZERO
+        paid = target == DONE and state != DONE
+        return self.merged.get(target, target), self.reward if paid else ZERO
 
     def name_of(self, state: Hashable) -> str:
         if self.is_final(state):

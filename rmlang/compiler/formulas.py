@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from rmlang import limits
 from rmlang.compiler.formula_machines import first_acceptance
+from rmlang.compiler.formula_text import formula_text
 from rmlang.compiler.ltl import ltl_language, unbroken
 from rmlang.compiler.regex import Pattern
 from rmlang.diagnostics import Span
@@ -22,7 +23,9 @@ from rmlang.syntax.formulas import Binary, Formula, Ltl, Regex, Unary
 
 
 def formula_language(formula: Formula) -> Language:
-    return Pattern(formula) if isinstance(formula, Regex) else ltl_language(formula)
+    language = Pattern(formula) if isinstance(formula, Regex) else ltl_language(formula)
+    language.text = formula_text(formula)
+    return language
 
 
 def formula_dfa(formula: Formula, alphabet: Alphabet | None) -> Dfa:

@@ -112,9 +112,9 @@ def _split(formula: Ltl, translated: dict[str, Any]) -> Language:
         case Binary("->" | "<->" as op, left, right):
             parts = Complement(_split(left, translated)), _split(right, translated)
             return Combination("|" if op == "->" else "^", parts)
-        case Unary(op, Junction(inner, operands) as junction) if (
-            inner in _DISTRIBUTES_OVER[op] and _is_temporal(junction)
-        ):
+        case Unary(op, Junction(inner, operands) as junction) if inner in _DISTRIBUTES_OVER[
+            op
+        ] and _is_temporal(junction):
             each = [Unary(op, operand, span=operand.span) for operand in operands]
             return Combination(inner, [_split(part, translated) for part in each])
     labels = tuple(dict.fromkeys(label.name for label in labels_in(formula)))
@@ -127,7 +127,13 @@ def _split(formula: Ltl, translated: dict[str, Any]) -> Language:
 def _is_temporal(formula: Formula) -> bool:
     if isinstance(formula, Label | Truth):
         return False
-    if isinstance(formula, Unary | Binary | Junction) and formula.op in ("!", "&", "|", "->", "<->"):
+    if isinstance(formula, Unary | Binary | Junction) and formula.op in (
+        "!",
+        "&",
+        "|",
+        "->",
+        "<->",
+    ):
         return any(map(_is_temporal, children(formula)))
     return True
 

@@ -23,6 +23,8 @@ class Language(ABC):
 
     labels: tuple[str, ...]
     start: Hashable
+    text: str | None = None
+    """The formula as it was understood, where these rules are a whole formula's."""
 
     def step(self, state: Hashable, letter: Letter) -> tuple[Hashable, bool]:
         if state in (ALWAYS, NEVER):

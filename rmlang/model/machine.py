@@ -97,6 +97,11 @@ class RewardMachine:
     def __repr__(self) -> str:
         return f"<RewardMachine {self.name}: {len(self.states)} states>"
 
+    def _repr_svg_(self) -> str:
+        from rmlang.views.diagrams import machine_svg
+
+        return machine_svg(self)
+
 
 @dataclass(frozen=True)
 class _TableRules:

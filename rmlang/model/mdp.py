@@ -71,9 +71,21 @@ class Mdp:
             for outcome in self.outcomes(state, action):
                 yield action, outcome
 
+    @property
+    def likeliest_start(self) -> int:
+        return int(self.starts[self.start_probability.argmax()])
+
+    def likeliest_outcome(self, state: int, action: int) -> int:
+        return max(self.outcomes(state, action), key=self.probability.__getitem__)
+
     def describe(self, state: int) -> str:
         values = [f"{name} = {variable.show(state)}" for name, variable in self.variables.items()]
         return ", ".join(values) or f"state {state}"
 
     def __repr__(self) -> str:
         return f"<Mdp: {self.states:,} states, {len(self.actions)} actions>"
+
+    def _repr_svg_(self) -> str:
+        from rmlang.views.world_svg import world_svg
+
+        return world_svg(self)

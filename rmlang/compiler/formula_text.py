@@ -1,0 +1,65 @@
+"""A formula as it was understood: plain spellings, and brackets wherever precedence decided."""
+
+from __future__ import annotations
+
+import re
+
+from rmlang.syntax.formulas import (
+    Binary,
+    Bounded,
+    Choice,
+    Formula,
+    Junction,
+    Label,
+    Repeat,
+    Sequence,
+    Step,
+    Truth,
+    Unary,
+)
+
+_LOOKS_LIKE_AN_OPERATOR = re.compile(r"[FGX](\D.*)?|WX|[URWM]|true|false")
+_REPEATS: dict[tuple[int, int | None], str] = {(0, None): "*", (1, None): "+", (0, 1): "?"}
+
+
+def formula_text(formula: Formula) -> str:
+    match formula:
+        case Label(name):
+            plain = name.isidentifier() and not _LOOKS_LIKE_AN_OPERATOR.fullmatch(name)
+            return name if plain else f'"{name}"'
+        case Truth(value):
+            return str(value).lower()
+        case Unary(op, operand):
+            return _applied(op, operand)
+        case Bounded(op, low, high, operand):
+            return _applied(f"{op}[{low}]" if "X" in op else f"{op}[{low}:{high}]", operand)
+        case Junction(op, operands):
+            return f" {op} ".join(map(_grouped, operands))
+        case Binary(op, left, right):
+            return f"{_grouped(left, op.isalpha())} {op} {_grouped(right)}"
+        case Step(Truth(True)):
+            return "."
+        case Step(Label() | Unary("!", Label()) as literal):
+            return formula_text(literal)
+        case Step(guard):
+            return f"[{formula_text(guard)}]"
+        case Sequence(parts):
+            return " ".join(map(_grouped, parts))
+        case Choice(options):
+            return " | ".join(map(_grouped, options))
+        case Repeat(operand, low, high):
+            bounds = str(low) if low == high else f"{low},{high or ''}"
+            return _grouped(operand) + _REPEATS.get((low, high), f"{{{bounds}}}")
+
+
+def _applied(op: str, operand: Formula) -> str:
+    text = _grouped(operand)
+    return op + text if op == "!" or text.startswith("(") else f"{op} {text}"
+
+
+def _grouped(formula: Formula, before_until: bool = False) -> str:
+    """`F a U b` is `(F a) U b`, which few readers would swear to."""
+    loose = isinstance(formula, Junction | Binary | Sequence | Choice)
+    temporal = isinstance(formula, Unary | Bounded) and formula.op != "!"
+    text = formula_text(formula)
+    return f"({text})" if loose or (before_until and temporal) else text

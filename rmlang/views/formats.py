@@ -1,0 +1,48 @@
+"""DFAs for other tools: JSON and HOA."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from rmlang.model.dfa import Dfa
+from rmlang.views.edges import edges
+from rmlang.views.guards import write
+from rmlang.views.source import guard_source
+
+
+def dfa_json(dfa: Dfa) -> dict[str, object]:
+    return {
+        "labels": list(dfa.alphabet.labels),
+        "states": dfa.states,
+        "start": 0,
+        "accept": np.flatnonzero(dfa.accepting).tolist(),
+        "transitions": [
+            {
+                "from": edge.source,
+                "to": edge.target,
+                "guard": guard_source(edge.guard, dfa.alphabet),
+            }
+            for row in edges(dfa.alphabet, dfa.next, range(dfa.states))
+            for edge in row
+        ],
+    }
+
+
+def dfa_hoa(dfa: Dfa) -> str:
+    """HOA has no finite acceptance. As in Spot, the final states are marked as Büchi states."""
+    labels = dfa.alphabet.labels
+    quoted = ('"' + label.replace("\\", "\\\\").replace('"', '\\"') + '"' for label in labels)
+    lines = [
+        "HOA: v1",
+        f"States: {dfa.states}",
+        "Start: 0",
+        " ".join([f"AP: {len(labels)}", *quoted]),
+        "acc-name: Buchi",
+        "Acceptance: 1 Inf(0)",
+        "properties: trans-labels explicit-labels state-acc complete deterministic",
+        "--BODY--",
+    ]
+    for state, row in enumerate(edges(dfa.alphabet, dfa.next, range(dfa.states))):
+        lines.append(f"State: {state}{' {0}' if dfa.accepting[state] else ''}")
+        lines += (f"[{write(edge.guard, str, true='t')}] {edge.target}" for edge in row)
+    return "\n".join([*lines, "--END--"])
