@@ -14,16 +14,26 @@ R = TypeVar("R")
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Compile a function that Python calls."""
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
-    # Where no folder is writable, each process compiles for itself.
-    with contextlib.suppress(RuntimeError):
-        compiled.enable_caching()
-    return cast(Callable[P, R], compiled)
+    return _cached(function)
+
+
+def lean_kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """A kernel that allocates nothing, and so can skip reference counts, which cost a tight loop
+    several times its work."""
+    return _cached(function, _nrt=False)
 
 
 def inline(function: Callable[P, R]) -> Callable[P, R]:
     """Compile a helper into the kernels of its own file."""
     return cast(Callable[P, R], numba.njit(forceinline=True, error_model="numpy")(function))
+
+
+def _cached(function: Callable[P, R], **options: bool) -> Callable[P, R]:
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    # Where no folder is writable, each process compiles for itself.
+    with contextlib.suppress(RuntimeError):
+        compiled.enable_caching()
+    return cast(Callable[P, R], compiled)
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

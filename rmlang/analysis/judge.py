@@ -71,12 +71,11 @@ class Judge:
         if not self.mdp.grid:
             return ()
         mdp, (joint, memories), actions = self.mdp, self._join(policy), self._actions(policy)
-        state, memory = int(mdp.starts[mdp.start_probability.argmax()]), 0
+        state, memory = mdp.likeliest_start, 0
         route, seen = [state], set()
         while (state, memory) not in seen:
             seen.add((state, memory))
-            outcomes = mdp.outcomes(state, actions[state, memories[memory]])
-            outcome = max(outcomes, key=mdp.probability.__getitem__)
+            outcome = mdp.likeliest_outcome(state, actions[state, memories[memory]])
             state, letter = int(mdp.successor[outcome]), mdp.letter[outcome]
             route.append(state)
             if mdp.ends[outcome] or not joint.carry[memory, letter]:

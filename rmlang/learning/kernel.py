@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from rmlang.jit import inline, kernel
+from rmlang.jit import inline, lean_kernel
 from rmlang.model.arrays import Bools, Floats, Ints, Offsets
 from rmlang.model.sample import End
 
@@ -253,7 +253,7 @@ def _tick(
     return signal | EPISODE_OVER
 
 
-@kernel
+@lean_kernel
 def tick(
     agents: Records,
     q: Floats,
@@ -271,20 +271,20 @@ def tick(
     return _tick(agents[0], q, edges, trials, targets, script, log, successor, letter, reward, end)
 
 
-@kernel
+@lean_kernel
 def begin(agents: Records, q: Floats, script: Records, state: int) -> None:
     """Start an episode in `state`."""
     _begin(agents[0], q, script, state)
 
 
-@kernel
+@lean_kernel
 def take_cue(agents: Records, q: Floats, script: Records) -> None:
     """Choose afresh in mid-episode, after the script or the memory has changed."""
     _enter_cue(agents[0], script)
     _choose(agents[0], q, script)
 
 
-@kernel
+@lean_kernel
 def relearn(
     agents: Records, q: Floats, edges: Records, trials: Records, targets: Floats, steps: Records
 ) -> None:
@@ -334,7 +334,7 @@ def _pay(world: Record, low: float, high: float, mode: float) -> float:
     return high - float(np.sqrt((1 - chance) * (high - low) * (high - mode)))
 
 
-@kernel
+@lean_kernel
 def drive(
     worlds: Records,
     tables: Tables,

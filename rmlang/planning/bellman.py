@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rmlang.jit import inline, kernel
+from rmlang.jit import inline, lean_kernel
 from rmlang.model.arrays import Bools, Floats, Ints, Offsets
 
 _SETTLED = np.iinfo(np.int32).max
@@ -60,7 +60,7 @@ def _action_value(
     return value, staying
 
 
-@kernel
+@lean_kernel
 def find_components(product: Product, roots: Ints, order: Ints, bounds: Ints, work: Ints) -> int:
     """Tarjan's search from `roots`. Returns the number of strongly connected components.
 
@@ -128,7 +128,7 @@ def _sort_best_first(nodes: Ints, values: Floats) -> None:
             nodes[place] = node
 
 
-@kernel
+@lean_kernel
 def settle(
     product: Product,
     order: Ints,
@@ -180,7 +180,7 @@ def settle(
     return component, sweep
 
 
-@kernel
+@lean_kernel
 def fill_action_values(product: Product, values: Floats, q: Floats) -> None:
     for state in range(q.shape[0]):
         for memory in range(q.shape[1]):
@@ -190,7 +190,7 @@ def fill_action_values(product: Product, values: Floats, q: Floats) -> None:
                 q[state, memory, action] = value + staying * values[memory, state]
 
 
-@kernel
+@lean_kernel
 def search_breadth_first(
     product: Product, roots: Ints, goal: Bools, parent: Ints, via: Ints, queue: Ints
 ) -> tuple[int, int]:

@@ -1,0 +1,69 @@
+"""`rmlang trace`."""
+
+from __future__ import annotations
+
+import argparse
+from typing import TYPE_CHECKING
+
+import rmlang
+from rmlang.cli.common import UsageError, add_spec_arguments, load_spec, print_json
+from rmlang.views.layout import table
+
+if TYPE_CHECKING:
+    from rmlang.experiment.tracing import MachineStep, Step
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_spec_arguments(parser)
+    parser.add_argument("trace", metavar="TRACE", nargs="?", help='labels, such as "a; ; b, c"')
+    parser.add_argument("--actions", help='walk the world instead, such as "up; grab"')
+
+
+def execute(args: argparse.Namespace) -> int:
+    if (args.trace is None) == (args.actions is None):
+        raise UsageError("give either a TRACE or --actions")
+    spec = load_spec(args)
+    if args.actions is None:
+        steps = rmlang.trace(spec, args.trace)
+    else:
+        steps = rmlang.walk(spec, args.actions)
+    if args.json:
+        print_json({"ok": True, "steps": [_json(step) for step in steps]})
+        return 0
+    header = ["labels", *spec.machines, *spec.advice]
+    start = ["", *(machine.states[0] for machine in spec.machines.values())]
+    start += [""] * len(spec.advice)
+    if first := steps[0].world:
+        header, start = ["action", "world", *header], ["", first.before, *start]
+    rows = [[str(number), *_cells(step)] for number, step in enumerate(steps, 1)]
+    print(table([["step", *header], ["0", *start], *rows]))
+    return 0
+
+
+def _cells(step: Step) -> list[str]:
+    cells = [", ".join(sorted(step.labels)) or "-", *map(_machine_cell, step.machines.values())]
+    cells += ["accept" if accepted else "reject" for accepted in step.advice.values()]
+    if not (world := step.world):
+        return cells
+    chance = f" (probability {world.probability:.4g})" * (world.probability < 1)
+    return [world.action, world.state + chance + " (ends)" * world.ends, *cells]
+
+
+def _machine_cell(step: MachineStep) -> str:
+    reward = step.reward
+    paid = f", reward {reward.mean:.6g}" * bool(reward.mean or reward.width)
+    spread = f" ({reward.low:.6g} to {reward.high:.6g})" * bool(reward.width)
+    return step.state + " (final)" * step.final + paid + spread
+
+
+def _json(step: Step) -> dict[str, object]:
+    machines = {
+        name: {"state": state, "reward": reward.mean, "final": final}
+        for name, (state, reward, final) in step.machines.items()
+    }
+    return {
+        "labels": sorted(step.labels),
+        "machines": machines,
+        "advice": dict(step.advice),
+        "world": step.world._asdict() if step.world else None,
+    }
