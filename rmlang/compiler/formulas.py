@@ -36,7 +36,7 @@ def formula_dfa(formula: Formula, alphabet: Alphabet | None) -> Dfa:
 def formula_machine(
     name: str, formula: Formula, reward: Reward, alphabet: Alphabet | None, span: Span
 ) -> RewardMachine:
-    """Pays at the first step where the trace is accepted, and ends; ends with 0 once none can be."""
+    """Pays and ends once the trace is accepted; ends with 0 once it no longer can be."""
     language = formula_language(formula)
     known = alphabet is not None
     return first_acceptance(name, language, reward, alphabet or _stand_in(language), known, span)

@@ -143,7 +143,8 @@ def _graph(statements: Iterable[str], starts: Iterable[int] = (0,)) -> str:
     lines = [
         "rankdir=LR",
         "ranksep=0.3",
-        f'node [shape=box, style="rounded,filled", fillcolor="#eff6ff", width=0.5, height=0.4, fontsize=12, {style}]',
+        'node [shape=box, style="rounded,filled", fillcolor="#eff6ff", width=0.5, height=0.4]',
+        f"node [fontsize=12, {style}]",
         f"edge [arrowsize=0.7, fontsize=11, {style}]",
         'start [shape=point, width=0.08, fillcolor="black"]',
         *(f"start -> {state}" for state in starts),

@@ -22,7 +22,8 @@ def picture(width: float, height: float, body: Iterable[str]) -> str:
 
 
 def text(x: float, y: float, words: str, attributes: str = "", size: float = 13) -> str:
-    return f'<text x="{x:g}" y="{y:g}" font-size="{size:g}" {attributes}>{escape(printable(words))}</text>'
+    content = escape(printable(words))
+    return f'<text x="{x:g}" y="{y:g}" font-size="{size:g}" {attributes}>{content}</text>'
 
 
 def text_width(words: str) -> float:

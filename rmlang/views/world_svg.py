@@ -55,7 +55,8 @@ def world_svg(mdp: Mdp, route: Sequence[int] = ()) -> str:
         if x + text_width(caption) + 20 > room:
             x, y = 0, y + LINE_HEIGHT + 2
         body += [
-            f'<rect x="{_MARGIN + x:g}" y="{y - 13}" width="17" height="17" rx="3" fill="{colours[tile]}"/>',
+            f'<rect x="{_MARGIN + x:g}" y="{y - 13}" width="17" height="17" '
+            f'fill="{colours[tile]}"/>',
             text(_MARGIN + x + 8.5, y, tile, f'fill="{INK}" text-anchor="middle"', size=12),
             text(_MARGIN + x + 22, y, caption, f'fill="{INK}"'),
         ]
