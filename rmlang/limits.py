@@ -25,3 +25,5 @@ WHOLE_NUMBER = 2**53
 EXPRESSION_SIZE = 50_000
 """Operators and operands in one expression, with each `def` written out."""
 ERRORS_SHOWN = 20
+NUMBERED_OBSERVATIONS = 100_000
+"""In a larger Gymnasium space, states are numbered as training meets them."""

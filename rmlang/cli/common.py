@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 import rmlang
 from rmlang.diagnostics import Diagnostic, error
+from rmlang.gym.plugins import load_plugins
 
 if TYPE_CHECKING:
     from rmlang.model.spec import Spec
@@ -38,9 +39,17 @@ def add_spec_arguments(parser: argparse.ArgumentParser, required: bool = True) -
         metavar="NAME=VALUE",
         help="override a constant (repeatable)",
     )
+    parser.add_argument(
+        "--plugin",
+        action="append",
+        default=[],
+        metavar="MODULE",
+        help="import a module or a .py file that registers Gymnasium environments (repeatable)",
+    )
 
 
 def load_spec(args: argparse.Namespace) -> Spec:
+    load_plugins(args.plugin)
     spec = rmlang.load(args.file, set=dict(args.set))
     report(spec.warnings)
     return spec

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -29,3 +29,5 @@ class GymDeclaration:
     horizon: int | None
     """None stands for the registered time limit."""
     span: Span | None = None
+    factory: Callable[[], Any] | None = None
+    """Makes the environment, where it comes from Python and `id` is only its name in messages."""

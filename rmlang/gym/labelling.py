@@ -1,0 +1,113 @@
+"""Labelling functions written in Python, and calling any labelling function safely."""
+
+from __future__ import annotations
+
+import inspect
+import io
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeAlias
+
+import cloudpickle
+import gymnasium
+
+from rmlang.diagnostics import did_you_mean, error
+from rmlang.gym.faults import fault
+from rmlang.gym.making import Env
+from rmlang.model.alphabet import EMPTY, Letter
+from rmlang.model.external import GymDeclaration, Labeller
+
+Labelling: TypeAlias = Callable[..., Iterable[str] | Mapping[str, object] | str | None]
+
+_ARGUMENTS = ("before", "action", "after", "reward", "info", "env")
+_BY_NAME = ("reward", "info", "env")
+_BY_COUNT = {0: (), 1: ("after",), 3: ("before", "action", "after")}
+
+
+class PythonLabeller:
+    """Calls a user's function with what it asks for, and turns its answer into a letter."""
+
+    def __init__(self, function: Labelling, declared: Iterable[str], env: Env | None = None):
+        self._function, self._declared, self._env = function, frozenset(declared), env
+        parameters = [
+            one
+            for one in inspect.signature(function).parameters.values()
+            if one.name in _BY_NAME or (one.default is one.empty and one.kind < one.VAR_POSITIONAL)
+        ]
+        others = [one.name for one in parameters if one.name not in _BY_NAME]
+        if len(others) not in _BY_COUNT:
+            raise error(
+                f"cannot tell what the labelling function means by ({', '.join(others)})",
+                help="it takes (observation) or (before, action, after), and then any of "
+                "`reward`, `info` and `env`, under those names",
+            )
+        roles = dict(zip(others, _BY_COUNT[len(others)], strict=True))
+        places = [(one, _ARGUMENTS.index(roles.get(one.name, one.name))) for one in parameters]
+        self._positional = [at for one, at in places if one.kind == one.POSITIONAL_ONLY]
+        self._named = [(one.name, at) for one, at in places if one.kind != one.POSITIONAL_ONLY]
+        self.uses_info = any(one.name in ("info", "env") for one in parameters)
+
+    def on(self, env: Env) -> PythonLabeller:
+        return PythonLabeller(self._function, self._declared, env)
+
+    def __call__(
+        self, before: Any, action: Any, after: Any, reward: float, info: Mapping[str, Any], /
+    ) -> Letter:
+        step = (before, action, after, reward, info, self._env)
+        try:
+            answer = self._function(
+                *[step[at] for at in self._positional],
+                **{name: step[at] for name, at in self._named},
+            )
+        except Exception as failure:
+            raise fault(f"the labelling function failed on {after!r}", failure) from failure
+        letter = _letter(answer)
+        if self._declared and not letter <= self._declared:
+            name = min(letter - self._declared)
+            raise error(
+                f"the labelling function gave `{name}`, which the spec does not declare",
+                help=did_you_mean(name, self._declared) or "add it to the spec's `labels`",
+            )
+        return letter
+
+
+def labeller_on(env: Env, declaration: GymDeclaration) -> Labeller:
+    labeller = declaration.labeller
+    return labeller.on(env) if isinstance(labeller, PythonLabeller) else labeller
+
+
+def holds_an_environment(function: Labelling) -> bool:
+    """Whether an environment is within the function's reach, other than as an argument."""
+    found = []
+
+    class Finder(cloudpickle.Pickler):  # type: ignore[misc]
+        def persistent_id(self, thing: object) -> int | None:
+            if isinstance(thing, gymnasium.Env):
+                found.append(thing)
+                return 0
+            return None
+
+    # A module's own function is pickled by name, which would hide the globals that it reads.
+    reads = inspect.getclosurevars(function).globals if inspect.isfunction(function) else {}
+    for thing in (function, *reads.values()):
+        try:
+            Finder(io.BytesIO()).dump(thing)
+        except Exception:  # What cannot be pickled cannot be searched any further.
+            continue
+    return bool(found)
+
+
+def _letter(answer: Any) -> Letter:
+    if answer is None:
+        return EMPTY
+    if isinstance(answer, str):
+        return frozenset([answer]) if answer else EMPTY
+    if isinstance(answer, Mapping):
+        answer = [name for name, holds in answer.items() if holds]
+    if isinstance(answer, Iterable):
+        answer = list(answer)
+        if all(isinstance(name, str) for name in answer):
+            return frozenset(answer)
+    raise error(
+        f"the labelling function returned {answer!r}, not labels",
+        help="return a set of names, one name, a dict from names to truth values, or None",
+    )

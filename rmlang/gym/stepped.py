@@ -1,0 +1,179 @@
+"""A Gymnasium environment and its task, as a world that the learner steps."""
+
+from __future__ import annotations
+
+import copy
+import itertools
+import math
+import sys
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from random import Random
+from typing import Any
+
+import numpy as np
+
+from rmlang import limits
+from rmlang.diagnostics import error
+from rmlang.gym.faults import fault
+from rmlang.gym.labelling import labeller_on
+from rmlang.gym.making import Made, make
+from rmlang.gym.spaces import Observations, actions_of
+from rmlang.gym.tasks import Moves, draw
+from rmlang.model.alphabet import Letter
+from rmlang.model.external import GymDeclaration
+from rmlang.model.machine import RewardMachine
+from rmlang.model.sample import End
+from rmlang.model.settings import OWN_REWARDS
+from rmlang.model.spec import Spec
+from rmlang.model.world import SteppedWorld
+
+_UNMET = sys.maxsize
+"""The number of a state that training has not met. No policy has a row for it."""
+_NONE, _MACHINE, _WORLD = End.NONE, End.MACHINE, End.WORLD
+
+
+def worlds_for(
+    spec: Spec, task_names: Sequence[str], seed: int
+) -> tuple[SteppedWorld, list[SteppedWorld]]:
+    """The world to train in, and a world for each task in which to try a policy."""
+    declaration = spec.gymnasium
+    assert declaration
+    tasks = [None if name == OWN_REWARDS else spec.machines[name] for name in task_names]
+    first, *seeds = np.random.SeedSequence([seed, 1]).generate_state(len(tasks) + 1).tolist()
+    made = make(declaration)
+    places = _Places(Observations(made.env, declaration))
+    return _World(declaration, made, places, tasks, first, trains=True), [
+        _World(declaration, make(declaration), places, [task], own, trains=False)
+        for task, own in zip(tasks, seeds, strict=True)
+    ]
+
+
+def state_numbers(spec: Spec) -> Callable[[Any], int]:
+    """The function from an observation to the state that the spec's policies know it as."""
+    if not (declaration := spec.gymnasium):
+        raise error(f"{spec.source.name} has no Gymnasium environment")
+    if spec.mdp:
+        observed = spec.mdp.variables["observation"].values.tolist()
+        states = {observation: state for state, observation in enumerate(observed)}
+        return lambda observation: states.get(int(observation), _UNMET)
+    with make(declaration).env as env:
+        observations = Observations(env, declaration)
+    if observations.count > limits.NUMBERED_OBSERVATIONS:
+        raise error(
+            f"{declaration.id} has more than {limits.NUMBERED_OBSERVATIONS:,} possible "
+            "observations, so each run numbers them as it meets them",
+            help="declare a tighter observation space",
+        )
+    return observations.number
+
+
+@dataclass(eq=False, slots=True)
+class _Place:
+    observation: Any
+    state: int
+    letters: dict[tuple[int, _Place], tuple[Any, Letter]] = field(default_factory=dict)
+    """For each action and next place, the last reward seen and the letter that came with it."""
+
+
+class _Places(dict[Hashable, _Place]):
+    """The observations that any of a run's worlds has given."""
+
+    def __init__(self, observations: Observations) -> None:
+        self.observations = observations
+        self._is_small = observations.count <= limits.NUMBERED_OBSERVATIONS
+        self._numbers = itertools.count()
+
+    def enter(self, observation: Any, trains: bool) -> _Place:
+        """In a large space, only training gives out numbers: trials must not affect it."""
+        try:
+            key = self.observations.key(observation)
+            place = self.get(key)
+        except (TypeError, ValueError, LookupError, OverflowError):
+            raise self.observations.outside(observation) from None
+        if place is None:
+            number = self.observations.number(observation)
+            # An environment may hand out the same array again, changed.
+            place = _Place(copy.deepcopy(observation), number if self._is_small else _UNMET)
+            self[key] = place
+        if trains and place.state == _UNMET:
+            place.state = next(self._numbers)
+        return place
+
+
+class _World:
+    """With several tasks, episodes take turns. None stands for the environment's own rewards."""
+
+    def __init__(
+        self,
+        declaration: GymDeclaration,
+        made: Made,
+        places: _Places,
+        tasks: Sequence[RewardMachine | None],
+        seed: int,
+        trains: bool,
+    ) -> None:
+        self._env, self.horizon = made
+        self._actions = tuple(actions_of(self._env, declaration))
+        self.actions, self.labels = len(self._actions), declaration.labels
+        self.discount, self.truncated = declaration.discount, False
+        self._declaration, self._labeller = declaration, labeller_on(self._env, declaration)
+        self._places, self._key, self._trains = places, places.observations.key, trains
+        self._turns = itertools.cycle([Moves(task) if task else None for task in tasks])
+        self._seed: int | None = seed
+        self._random = Random(seed)
+        self._went_on: set[tuple[_Place, int, _Place]] = set()
+
+    def reset(self) -> int:
+        try:
+            observation, _ = self._env.reset(seed=self._seed)
+        except Exception as failure:
+            what = f"{self._declaration.id} failed to reset"
+            raise fault(what, failure, self._declaration.span) from failure
+        self._seed, self.truncated = None, False
+        self._moves, self._task_state = next(self._turns), 0
+        self._place = self._places.enter(observation, self._trains)
+        return self._place.state
+
+    def step(self, action: int, /) -> tuple[int, Letter, float, End]:
+        before, action = self._place, self._actions[action]
+        try:
+            observation, reward, terminated, self.truncated, info = self._env.step(action)
+            reward = float(reward)
+        except Exception as failure:
+            what = f"{self._declaration.id} failed on action {action} at {before.observation!r}"
+            raise fault(what, failure, self._declaration.span) from failure
+
+        try:
+            after = self._places[self._key(observation)]
+        except (TypeError, ValueError, LookupError, OverflowError):
+            after = self._places.enter(observation, self._trains)
+        if after.state == _UNMET:
+            self._places.enter(observation, self._trains)
+        self._place = after
+
+        known = before.letters.get((action, after))
+        if known and known[0] == reward:
+            letter = known[1]
+        else:
+            letter = self._label(before, action, after, reward, info)
+
+        if (moves := self._moves) is not None:
+            self._task_state, paid, ends = moves[letter][self._task_state]
+            reward = paid[0] if paid[0] == paid[1] else draw(paid, self._random)
+            return after.state, letter, reward, _WORLD if terminated else _MACHINE if ends else _NONE
+        if not terminated:
+            self._went_on.add((before, action, after))
+            return after.state, letter, reward, _NONE
+        # A step that has also been survived ends the episode only because of the history.
+        end = _MACHINE if (before, action, after) in self._went_on else _WORLD
+        return after.state, letter, reward, end
+
+    def _label(self, before: _Place, action: int, after: _Place, reward: float, info: Any) -> Letter:
+        declaration = self._declaration
+        if not math.isfinite(reward):
+            raise error(f"{declaration.id} gave a reward of {reward}", declaration.span)
+        letter = self._labeller(before.observation, action, after.observation, reward, info)
+        if not declaration.uses_info:
+            before.letters[action, after] = reward, letter
+        return letter
