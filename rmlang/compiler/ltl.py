@@ -45,6 +45,7 @@ def unbroken(formula: Ltl, hopeful: bool = True) -> Ltl:
     in which only what has already happened counts.
     """
     span = formula.span
+    following: Literal["X", "WX"] = "WX" if hopeful else "X"
     match formula:
         case Unary("!", operand):
             return replace(formula, operand=unbroken(operand, not hopeful))
@@ -53,16 +54,16 @@ def unbroken(formula: Ltl, hopeful: bool = True) -> Ltl:
         case Unary("F" | "G", operand):
             return replace(formula, operand=unbroken(operand, hopeful))
         case Unary(operand=operand):
-            return Unary("WX" if hopeful else "X", unbroken(operand, hopeful), span=span)
+            return Unary(following, unbroken(operand, hopeful), span=span)
         case Bounded(op, low, high, operand):
-            operand, following = unbroken(operand, hopeful), "WX" if hopeful else "X"
+            operand = unbroken(operand, hopeful)
             if op in ("X", "WX"):
                 return Bounded(following, low, high, operand, span=span)
             window = replace(formula, operand=operand)
-            # Hopefully: or the trace stops inside the window. Otherwise: and it does not.
-            edge = Bounded(following, high, high, Truth(not hopeful, span=span), span=span)
             if (op == "F") != hopeful:
                 return window
+            # A window that the trace stops inside has neither refuted `F` nor confirmed `G`.
+            edge = Bounded(following, high, high, Truth(not hopeful, span=span), span=span)
             return Junction("|" if hopeful else "&", (window, edge), span=span)
         case Junction(operands=operands):
             return replace(formula, operands=tuple(unbroken(one, hopeful) for one in operands))
@@ -83,7 +84,7 @@ class _Translated(Language):
     def __init__(self, dfa: Any, labels: tuple[str, ...]) -> None:
         self.labels, self.start = labels, dfa["start"]
         self._tests: list[list[int]] = dfa["tests"]
-        outcomes = [
+        outcomes: list[tuple[Hashable, bool]] = [
             (ALWAYS if accepting and edges == [[1, state]] else state, accepting)
             for state, (edges, accepting) in enumerate(
                 zip(dfa["edges"], dfa["accepting"], strict=True)

@@ -97,7 +97,7 @@ def _missing(span: Span) -> RmlangError:
 
 
 _TRANSLATOR = _Translator()
-translate = _TRANSLATOR.translate
-atexit.register(_TRANSLATOR.stop)
+translate, stop = _TRANSLATOR.translate, _TRANSLATOR.stop
+atexit.register(stop)
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_TRANSLATOR.forget)

@@ -222,7 +222,9 @@ def _minimal(table: Ints, accepting: Bools) -> _Table:
 def _check_size(states: int, letters: int, span: Span | None) -> None:
     most = min(limits.AUTOMATON_STATES, limits.AUTOMATON_CELLS // letters)
     if states > most:
-        raise error(f"{_WHAT} has more states than the limit of {most:,}", span)
+        cells = f"it has {letters:,} letters, and a table at most {limits.AUTOMATON_CELLS:,} cells"
+        notes = [cells] if most < limits.AUTOMATON_STATES else []
+        raise error(f"{_WHAT} has more states than the limit of {most:,}", span, notes=notes)
 
 
 def _joint(left: Alphabet, right: Alphabet) -> Alphabet:

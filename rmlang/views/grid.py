@@ -100,4 +100,4 @@ def _shares(cells: Bools, scale: int) -> np.ndarray:
 
 
 def _crossed(cells: Bools, scale: int) -> Bools:
-    return np.asarray(_blocks(cells, scale).all(axis=3).any(axis=1))
+    return np.asarray(np.any(_blocks(cells, scale).all(axis=3), axis=1))

@@ -25,7 +25,7 @@ def world_text(mdp: Mdp, route: Sequence[int] = ()) -> str:
     if mdp.grid is None:
         return "\n".join(summary(mdp))
     sketch = Sketch.of(mdp, route, _WIDTH)
-    thin = sketch.wall_right.any() or sketch.wall_below.any()
+    thin = bool(sketch.wall_right.any() or sketch.wall_below.any())
     roomy = sketch.scale == 1 and 2 * sketch.solid.shape[1] < _WIDTH
     rows = _spaced(sketch, thin) if thin or (roomy and route) else _dense(sketch, roomy)
     lines = [printable("".join(row).rstrip()) for row in rows]

@@ -1,0 +1,137 @@
+import json
+import random
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+
+from rmlang.cli.main import main
+from tests.formula_oracles import matches, random_regex, traces
+
+COMMAND = [sys.executable, "-c", "from rmlang.cli.main import entry; entry()"]
+SPEC = """
+labels { a, b }
+advice first = regex { a .* }
+advice last for negative = regex { .* b }
+"""
+
+
+@pytest.fixture
+def dfa(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("spec.rm").write_text(SPEC)
+
+    def run(*arguments, status=0):
+        assert main(["dfa", *arguments]) == status
+        return capsys.readouterr()[status > 0]
+
+    return run
+
+
+@pytest.mark.ltl
+def test_the_default_output_explains_itself(dfa):
+    assert dfa("--ltl", "□(a → ○b)") == (
+        "# Understood as: G(a -> X b)\n"
+        '# Shortest accepted: "" (1 step)\n'
+        '# Shortest rejected: "a" (1 step)\n'
+        "# 3 states. On a step that matches no guard, the state stays.\n"
+        "advice formula = dfa {\n"
+        "  start q0\n"
+        "  accept q0\n"
+        "\n"
+        "  q0 -> q1 on a\n"
+        "  q1 -> q0 on b & !a\n"
+        "  q1 -> q2 on !b\n"
+        "}\n"
+    )
+    assert "accepts nothing" in dfa("--ltl", "G(F x & F !x)")
+
+
+def test_json(dfa):
+    assert dfa("--regex", ".* a .*", "--json") == dfa("--regex", ".* a .*", "--format", "json")
+    assert json.loads(dfa("--regex", ".* a .*", "--json")) == {
+        "labels": ["a"],
+        "states": 2,
+        "start": 0,
+        "accept": [1],
+        "transitions": [
+            {"from": 0, "to": 1, "guard": "a"},
+            {"from": 0, "to": 0, "guard": "!a"},
+            {"from": 1, "to": 1, "guard": "true"},
+        ],
+    }
+
+
+@pytest.mark.ltl
+def test_spot_reads_the_hoa_output(dfa):
+    import spot  # isort: skip
+    import buddy
+
+    rng = random.Random(0)
+    for _ in range(20):
+        text, pattern = random_regex(rng, 3)
+        automaton = spot.automaton(dfa("--regex", text, "--format", "hoa"))
+        assert spot.is_deterministic(automaton)
+        variables = {str(ap): automaton.register_ap(ap) for ap in automaton.ap()}
+        for trace in traces(3):
+            state = automaton.get_init_state_number()
+            for letter in trace:
+                cube = buddy.bddtrue
+                for name, number in variables.items():
+                    cube &= (buddy.bdd_ithvar if name in letter else buddy.bdd_nithvar)(number)
+                (state,) = (e.dst for e in automaton.out(state) if buddy.bdd_implies(cube, e.cond))
+            assert automaton.state_is_accepting(state) == matches(pattern, trace)
+
+
+def test_traces(dfa):
+    assert dfa("--regex", "a .", "--trace", "a, z;", "--trace", "") == "accept\nreject\n"
+    assert json.loads(dfa("spec.rm", "last", "--trace", "a; b", "--json")) == {
+        "traces": [{"trace": "a; b", "accepted": True}]
+    }
+    assert "unknown label `c`" in dfa("spec.rm", "last", "--trace", "c", status=1)
+
+
+def test_a_file_gives_all_its_advice_or_the_one_named(dfa):
+    assert dfa("spec.rm") == dfa("spec.rm", "first") + "\n" + dfa("spec.rm", "last")
+    assert "advice last for negative = dfa {" in dfa("spec.rm", "last")
+    assert "first, last" in dfa("spec.rm", "--format", "dot", status=1)
+    assert "did you mean `last`?" in dfa("spec.rm", "lst", status=1)
+
+
+@pytest.mark.parametrize(("name", "opening"), [("x.svg", "<svg"), ("x.dot", "digraph"), ("x", "#")])
+def test_the_output_file_chooses_the_format(dfa, name, opening):
+    assert dfa("--regex", "a", "-o", name) == ""
+    assert Path(name).read_text().startswith(opening)
+
+
+@pytest.mark.parametrize(
+    "arguments", [[], ["spec.rm", "--ltl", "a"], ["--regex", "a", "--set", "n=1"]]
+)
+def test_bad_usage(dfa, arguments):
+    assert "usage:" in dfa(*arguments, status=2)
+
+
+@pytest.mark.parametrize(
+    "arguments", [["spec.rm"], pytest.param(["--ltl", "F a"], marks=pytest.mark.ltl)]
+)
+def test_numba_is_not_imported(dfa, arguments):
+    command = [COMMAND[0], "-X", "importtime", *COMMAND[1:], "dfa", *arguments]
+    imports = subprocess.run(command, check=True, capture_output=True, text=True).stderr
+    assert "rmlang.model.dfa" in imports
+    assert "numba" not in imports
+
+
+@pytest.mark.ltl
+def test_ctrl_c_stops_a_translation_and_leaves_no_process():
+    with subprocess.Popen([*COMMAND, "dfa", "--ltl", "F(a & X[25] b)"]) as process:
+        parent = psutil.Process(process.pid)
+        while not (busy := [one for one in parent.children() if one.cpu_times().user > 0.3]):
+            assert process.poll() is None
+            time.sleep(0.02)
+        process.send_signal(signal.SIGINT)
+    assert process.returncode == 130
+    assert not busy[0].is_running()

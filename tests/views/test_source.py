@@ -1,0 +1,119 @@
+import random
+
+import numpy as np
+import pytest
+
+import rmlang
+from rmlang.model.alphabet import EMPTY, Alphabet
+from rmlang.model.machine import RewardMachine
+from rmlang.model.reward import ZERO, Reward
+from rmlang.model.tables import reachable
+from rmlang.syntax.tables import spellings
+from rmlang.views.edges import edges
+from rmlang.views.source import dfa_source, guard_source, machine_source
+from tests.formula_oracles import ltl_text, random_ltl, random_regex
+
+ALL = Alphabet.of_all_subsets("abcd")
+REWARDS = [ZERO, ZERO, Reward.constant(-0.1), Reward(0.1 + 0.2, 1e22), Reward(-1e-9, 2, 1 / 3)]
+
+
+def table_machine(alphabet, targets, rewards=None, names=None, final=()):
+    states = range(len(targets))
+    rewards = rewards or [[ZERO] * len(alphabet)] * len(targets)
+    names = tuple(names or (f"s{state}" for state in states))
+    ends = np.isin(states, final)
+    return RewardMachine("m", alphabet, names, ends, np.array(targets, np.int32), rewards)
+
+
+def random_machine(rng):
+    alphabet = Alphabet(ALL.labels, tuple(rng.sample(ALL.letters, rng.choice([2, 5, 9, 16]))))
+    targets = [[rng.randrange(4) for _ in alphabet.letters] for _ in range(3)]
+    rewards = [[rng.choice(REWARDS[: rng.randint(2, 5)]) for _ in row] for row in targets]
+    targets.append([3] * len(alphabet))
+    rewards.append([ZERO] * len(alphabet))
+    return table_machine(alphabet, targets, rewards, final=[3])
+
+
+def pasted(machine):
+    labels = ", ".join(f'"{label}"' for label in machine.alphabet.labels)
+    return rmlang.loads(f"labels {{ {labels} }}\n{machine_source(machine)}").machines["m"]
+
+
+def test_exactly_one_guard_holds_on_every_label_set_and_it_is_the_right_one():
+    rng = random.Random(0)
+    for _ in range(150):
+        machine = random_machine(rng)
+        for row in edges(machine.alphabet, machine.next, range(3), machine.rewards):
+            texts = [guard_source(edge.guard, machine.alphabet) for edge in row]
+            python = str.maketrans({"!": "not ", "&": "and", "|": "or"})
+            tests = [compile(text.translate(python), "guard", "eval") for text in texts]
+            for letter in ALL.letters:
+                values = {"true": True} | {label: label in letter for label in ALL.labels}
+                (edge,) = (one for one, test in zip(row, tests, strict=True) if eval(test, values))
+                if (number := machine.alphabet.number.get(letter)) is not None:
+                    assert edge.target == machine.next[edge.source, number]
+                    assert edge.reward == machine.rewards[edge.source][number]
+
+
+def test_random_machines_paste_back_and_mean_the_same():
+    rng = random.Random(1)
+    for _ in range(40):
+        machine = random_machine(rng)
+        copy = pasted(machine).over(ALL)
+        for _ in range(20):
+            trace = rng.choices(machine.alphabet.letters, k=6)
+            assert list(copy.run(trace)) == list(machine.run(trace)), machine_source(machine)
+
+
+def test_a_machine_reads_as_a_person_would_write_it():
+    singles = [frozenset([name]) for name in ("key", "door", "lava", "noise")]
+    alphabet = Alphabet(("key", "door", "lava", "noise"), (EMPTY, *singles, frozenset(["#mark"])))
+    cost, prize = Reward.constant(-0.01), Reward(0.9, 1.1)
+    rewards = [[ZERO] * 6, [cost, cost, prize, ZERO, cost, cost], [ZERO] * 6, [ZERO] * 6]
+    targets = [[0, 1, 0, 3, 0, 0], [1, 1, 2, 3, 1, 1], [2] * 6, [3] * 6]
+    names = ["s0", "free[banked=1]", "done", "burnt"]
+    assert machine_source(table_machine(alphabet, targets, rewards, names, [2, 3]), "learned") == (
+        "machine learned {\n"
+        "  start s0\n"
+        "  final done, burnt\n"
+        "\n"
+        "  s0            -> free_banked_1 on key & !lava\n"
+        "  free_banked_1 -> done          on door & !lava reward uniform(0.9, 1.1)\n"
+        "  free_banked_1 -> free_banked_1 otherwise reward -0.01\n"
+        "  any           -> burnt         on lava\n"
+        "}"
+    )
+
+
+def test_awkward_names_paste_back():
+    words = sorted({word for word in spellings().values() if word.isidentifier()})
+    assert "any" in words
+    names = [*words, "true", "false", "old", "s[n=-1]", "s[n=1]", "s_n_1", "3", "x y", "G", "café"]
+    letters = tuple(frozenset([name]) for name in names)
+    for name, letter in zip(names, letters, strict=True):
+        alphabet = Alphabet((name,), (EMPTY, letter))
+        rewards = [[ZERO, ZERO], [ZERO, Reward.constant(1)]]
+        copy = pasted(table_machine(alphabet, [[0, 1], [1, 0]], rewards, [name, name]))
+        assert [reward.mean for _, reward, _ in copy.run([letter, EMPTY, letter])] == [0, 0, 1]
+    ring = [[(state + 1) % len(names)] for state in range(len(names))]
+    copy = pasted(table_machine(Alphabet(("a",), (EMPTY,)), ring, names=names))
+    assert len(reachable(copy.next)) == len(names)
+
+
+@pytest.mark.parametrize("notation", ["regex", pytest.param("ltl", marks=pytest.mark.ltl)])
+def test_printed_dfas_parse_back_to_the_same_language(notation):
+    rng = random.Random(2)
+    for _ in range(50):
+        if notation == "ltl":
+            dfa = rmlang.ltl(ltl_text(random_ltl(rng, 3)))
+        else:
+            dfa = rmlang.regex(random_regex(rng, 3)[0])
+        copy = rmlang.loads(f"labels {{ a, b }}\n{dfa_source(dfa, 'x', 'negative')}").advice["x"]
+        assert copy.dfa.differs_from(dfa) is None
+        assert (copy.sign, copy.dfa.states) == ("negative", dfa.states)
+
+
+def test_guards_are_factored():
+    assert "q0 -> q1 on (a | b) & (c | d) & !e\n" in dfa_source(
+        rmlang.regex(".* [(a|b) & !e & (c|d)]")
+    )
