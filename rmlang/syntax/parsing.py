@@ -1,0 +1,44 @@
+"""The ways in: a file, or a formula alone."""
+
+from __future__ import annotations
+
+import unicodedata
+from typing import Any, cast
+
+import lark
+
+from rmlang import limits
+from rmlang.diagnostics import Source, error
+from rmlang.syntax.building import build
+from rmlang.syntax.formulas import Ltl, Regex
+from rmlang.syntax.recognizer import recognize
+from rmlang.syntax.tables import parser
+from rmlang.syntax.tree import Declaration
+
+
+def parse_spec(source: Source) -> tuple[Declaration, ...]:
+    return cast(tuple[Declaration, ...], _parse(source, "spec"))
+
+
+def parse_ltl(source: Source) -> Ltl:
+    return cast(Ltl, _parse(source, "ltl"))
+
+
+def parse_regex(source: Source) -> Regex:
+    return cast(Regex, _parse(source, "regex"))
+
+
+def normalized(source: Source) -> Source:
+    """The text that spans refer to: composed Unicode, plain line ends, no byte-order mark."""
+    if len(source.text) > limits.FILE_BYTES:
+        raise error(f"{source.name} is larger than the limit of {limits.FILE_BYTES:,} bytes")
+    text = source.text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return Source(source.name, unicodedata.normalize("NFC", text))
+
+
+def _parse(source: Source, rule: str) -> Any:
+    source = normalized(source)
+    feeder = parser().parse_interactive(start=rule)
+    for kind, text, start, end, _ in recognize(source, rule):
+        parsed = feeder.feed_token(lark.Token(kind, text, start, end_pos=end))
+    return build(parsed, source)
