@@ -23,6 +23,14 @@ def build(parsed: Tree[Token], source: Source) -> Any:
     return _Builder(source).build(parsed, 0)
 
 
+def number_value(text: str) -> int | float | None:
+    """`1e6` is a whole number, and `1.0` is not. None if the number is not finite."""
+    value = float(text)
+    if value.is_integer() and abs(value) < limits.WHOLE_NUMBER and not text.endswith(".0"):
+        return int(value)
+    return value if math.isfinite(value) else None
+
+
 def _operators(word: str) -> list[Any]:
     """`GF` is two operators, and `WX` one."""
     return [word] if word == "WX" else [_SPELLINGS.get(letter, letter) for letter in word]
@@ -187,11 +195,10 @@ class _Builder:
         return ex.Prefix("-" if op == "-" else "+", operand, span=span)
 
     def number(self, span: Span, token: Token) -> ex.Scalar:
-        value = float(token)
-        if not math.isfinite(value):
+        value = number_value(token)
+        if value is None:
             raise error("this number is too large", span, "numbers go up to about 1e308")
-        is_whole = value.is_integer() and value < limits.WHOLE_NUMBER
-        return ex.Scalar(int(value) if is_whole and not token.endswith(".0") else value, span=span)
+        return ex.Scalar(value, span=span)
 
     def word(self, span: Span, token: Token) -> ex.Scalar | ex.Name:
         return ex.Scalar(_TRUTHS[token], span=span) if token in _TRUTHS else self.name(span, token)

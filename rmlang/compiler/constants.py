@@ -1,0 +1,89 @@
+"""A constant's value: as declared, as an import binds it, or as the user sets it."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import re
+import unicodedata
+from collections.abc import Mapping
+
+import numpy as np
+
+from rmlang import limits
+from rmlang.compiler.checking import Checker
+from rmlang.compiler.kinds import describe, literal
+from rmlang.compiler.names import Names
+from rmlang.compiler.program import Program
+from rmlang.compiler.reporting import suggestion
+from rmlang.compiler.terms import show
+from rmlang.diagnostics import Diagnostic, RmlangError, error
+from rmlang.model.spec import Constant
+from rmlang.syntax import tree
+from rmlang.syntax.building import number_value
+from rmlang.syntax.slips import number_help
+
+
+class Constants:
+    def __init__(self, program: Program, names: Names, given: Mapping[str, object]) -> None:
+        self.declared = {n: one for n, one in names.values.items() if isinstance(one, tree.Const)}
+        self.overrides: dict[str, Constant] = {}
+        self._bindings = program.bindings
+        self._given = {unicodedata.normalize("NFC", name): value for name, value in given.items()}
+        for name in self._given:
+            if name not in self.declared:
+                hint = suggestion(name, self.declared) or "only a `const` of the spec can be set"
+                raise error(f"cannot set `{name}`: the spec has no such constant", None, hint)
+
+    def value_of(self, const: tree.Const, checker: Checker) -> Constant:
+        name = const.name.text
+        value: Constant = checker.constant(const.value)
+        if name in self._given:
+            self.overrides[name] = _override(const, value, self._given[name])
+            return self.overrides[name]
+        # What an importer binds goes before what the files that it imports have bound.
+        bindings = [one for one in self._bindings if one.assignment.name.text == name]
+        bound = [
+            (checker.constant(one.assignment.value, literal(value).kind), one.assignment.span)
+            for one in bindings
+            if not any(one.file in other.reaches for other in bindings)
+        ]
+        for other, span in bound[1:]:
+            if other != bound[0][0]:
+                message = f"two imports give `{name}` different values"
+                related = ((bound[0][1], f"here it is {show(bound[0][0])}"),)
+                raise RmlangError(Diagnostic(message, span, related=related))
+        return bound[0][0] if bound else value
+
+
+def _override(const: tree.Const, declared: Constant, given: object) -> Constant:
+    kind = literal(declared).kind
+    value = _from_text(given, kind == "string") if isinstance(given, str) else _from_python(given)
+    if value is None or literal(value).kind != kind:
+        wanted = "a finite number" if kind == "number" else describe(kind)
+        hint = "write `true` or `false`" if kind == "truth" else number_help(str(given)[:80])
+        message = f"cannot set `{const.name.text}` to `{given!s:.80}`: it must be {wanted}"
+        raise error(message, const.name.span, hint)
+    return value
+
+
+def _from_text(text: str, is_string: bool) -> Constant | None:
+    if is_string:
+        return unicodedata.normalize("NFC", re.sub(r'\A"(.*)"\Z', r"\1", text))
+    if text.strip() in ("true", "false"):
+        return text.strip() == "true"
+    try:
+        return number_value(text.strip())
+    except ValueError:
+        return None
+
+
+def _from_python(value: object) -> Constant | None:
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    if isinstance(value, numbers.Integral) and abs(int(value)) < limits.WHOLE_NUMBER:
+        return int(value)
+    try:
+        return float(value) if isinstance(value, numbers.Real) and math.isfinite(value) else None
+    except OverflowError:
+        return None

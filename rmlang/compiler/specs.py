@@ -1,0 +1,215 @@
+"""The compiler's one way in: the text of a spec to a `Spec`. It reads no file itself."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TypeAlias, cast, get_args
+
+from rmlang.compiler.automata import check_automaton, check_payment, marked
+from rmlang.compiler.checking import Checker
+from rmlang.compiler.constants import Constants
+from rmlang.compiler.environments import EnvironmentCompiler
+from rmlang.compiler.firing import dead_transitions, own_alphabet
+from rmlang.compiler.formulas import compile_cause, formula_dfa, formula_machine
+from rmlang.compiler.learns import LearnCompiler
+from rmlang.compiler.names import Names, Scope
+from rmlang.compiler.program import Program, Reader
+from rmlang.compiler.reporting import Report, by_name, each, in_reading_order, unknown
+from rmlang.compiler.terms import Fault
+from rmlang.compiler.transitions import AcceptingRules, TransitionRules
+from rmlang.compiler.worlds import World, tabulate_world
+from rmlang.diagnostics import Diagnostic, Source, error, warning
+from rmlang.model.advice import Advice, Cause, Sign
+from rmlang.model.alphabet import EMPTY, Alphabet
+from rmlang.model.dfa import Dfa
+from rmlang.model.external import GymDeclaration
+from rmlang.model.machine import RewardMachine
+from rmlang.model.mdp import Mdp
+from rmlang.model.reward import Reward
+from rmlang.model.settings import OWN_REWARDS
+from rmlang.model.spec import Spec
+from rmlang.syntax import formulas, tree
+from rmlang.syntax.expressions import Name, Scalar
+
+ModelOf: TypeAlias = Callable[[GymDeclaration], Mdp | None]
+
+
+def compile_spec(
+    source: Source, read: Reader, overrides: Mapping[str, object], model_of: ModelOf
+) -> Spec:
+    """`model_of` gives a Gymnasium environment's model, if it has one."""
+    program, report = Program(source, read), Report()
+    names = Names(program, report)
+    constants = Constants(program, names, overrides)
+    checker = Checker(names, constants.value_of)
+    values = {}
+    for name, const in constants.declared.items():
+        with report.attempt():
+            values[name] = checker.constant(const.name)
+
+    parts = _Parts(program, checker, report)
+    with report.attempt():
+        parts.add_environment(model_of)
+    for machine in by_name(program.all(tree.Machine), "machine", report).values():
+        with report.attempt():
+            parts.add_machine(machine)
+    for advice in by_name(program.all(tree.Advice), "advice", report).values():
+        with report.attempt():
+            parts.add_advice(advice)
+    for cause in (cause for block in program.all(tree.Causes) for cause in block.causes):
+        with report.attempt():
+            parts.add_cause(cause)
+    learns = LearnCompiler(program, checker, report).compile(parts.machines)
+    for definition in program.all(tree.Def):
+        if definition.name.text not in checker.used:
+            with report.attempt():
+                names.check_unused(definition)
+    report.finish()
+
+    return Spec(
+        source=program.source,
+        included=tuple(program.included.values()),
+        overrides=constants.overrides,
+        constants=values,
+        mdp=parts.mdp,
+        gymnasium=parts.gymnasium,
+        labels={name: label.name.span for name, label in names.labels.items()},
+        machines=parts.machines,
+        advice=parts.advice,
+        causes=tuple(parts.causes),
+        learns=tuple(learns),
+        warnings=tuple(in_reading_order(parts.warnings)),
+    )
+
+
+@dataclass
+class _Parts:
+    """Where the environment has an error, automata are checked but not tabulated."""
+
+    program: Program
+    checker: Checker
+    report: Report
+    can_tabulate: bool = False
+    mdp: Mdp | None = None
+    gymnasium: GymDeclaration | None = None
+    machines: dict[str, RewardMachine] = field(default_factory=dict)
+    advice: dict[str, Advice] = field(default_factory=dict)
+    causes: list[Cause] = field(default_factory=list)
+    warnings: list[Diagnostic] = field(default_factory=list)
+
+    @property
+    def alphabet(self) -> Alphabet | None:
+        return self.mdp.alphabet if self.mdp else None
+
+    def add_environment(self, model_of: ModelOf) -> None:
+        names = self.checker.names
+        if names.environment is None:
+            for label in names.labels.values():
+                if label.value:
+                    hint = "declare or import one, or list bare names: `labels { a, b }`"
+                    raise error("a label's definition needs an environment", label.span, hint)
+        else:
+            compiler = EnvironmentCompiler(names.environment, self.program, self.checker)
+            lowered = compiler.compile()
+            self.warnings += compiler.warnings
+            if isinstance(lowered, World):
+                self.mdp = tabulate_world(lowered)
+            else:
+                self.gymnasium, self.mdp = lowered, model_of(lowered)
+        self.can_tabulate = True
+        if self.mdp:
+            seen = EMPTY.union(*self.mdp.alphabet.letters)
+            note = "no step that the environment can take yields it"
+            self.warnings += [
+                warning(f"the label `{name}` never holds", label.name.span, notes=[note])
+                for name, label in names.labels.items()
+                if name not in seen
+            ]
+
+    def add_machine(self, declaration: tree.Machine) -> None:
+        name, span, body = declaration.name.text, declaration.name.span, declaration.body
+        if name == OWN_REWARDS:
+            note = "`task = environment` stands for a Gymnasium environment's own rewards"
+            raise error(f"a machine cannot be named `{name}`", span, notes=[note])
+        if not isinstance(body, tree.Automaton):
+            self._add_formula_machine(declaration, body)
+            return
+        rules = check_automaton(declaration.name, body, self.checker, is_dfa=False)
+        if self.can_tabulate:
+            alphabet = self._alphabet_for(rules, "machine", declaration.name)
+            self.machines[name] = RewardMachine.from_rules(name, rules, alphabet, span)
+            if self.mdp:
+                self.warnings += dead_transitions(self.machines[name], self.mdp)
+
+    def _add_formula_machine(self, declaration: tree.Machine, formula: formulas.Formula) -> None:
+        name, span = declaration.name.text, declaration.name.span
+        with self.report.attempt():
+            given = declaration.reward or Scalar(1, span=span)
+            payment = check_payment(given, Scope("a formula's reward"), self.checker)
+            try:
+                reward = payment.pay(())
+            except Fault as fault:
+                raise error(fault.message, fault.span, fault.help) from None
+            self._check_labels(formula)
+            if self.can_tabulate:
+                self.machines[name] = formula_machine(name, formula, reward, self.alphabet, span)
+                self._warn_if_immediate(self.machines[name], reward)
+            return
+        self._check_labels(formula)
+
+    def _warn_if_immediate(self, machine: RewardMachine, reward: Reward) -> None:
+        _, paid, ended = next(machine.run([EMPTY]))
+        if ended and paid == reward and (reward.low or reward.high):
+            message = f"`{machine.name}` accepts one step without labels, so it can pay at once"
+            hint = "say what must happen too, as in `G !plant & F office`"
+            self.warnings.append(warning(message, machine.span, hint))
+
+    def add_advice(self, declaration: tree.Advice) -> None:
+        name, span, body = declaration.name.text, declaration.name.span, declaration.body
+        sign = declaration.sign or Name("positive", span=span)
+        if sign.text not in get_args(Sign):
+            self.report.add(*unknown("kind of reward", sign, get_args(Sign)).diagnostics)
+        if isinstance(body, tree.Automaton):
+            rules = check_automaton(declaration.name, body, self.checker, is_dfa=True)
+            if not self.can_tabulate:
+                return
+            accepting = frozenset(state.text for state in marked(body, "accept"))
+            alphabet = self._alphabet_for(rules, "advice", declaration.name)
+            dfa = Dfa.from_rules(AcceptingRules(rules, accepting), alphabet, span)
+        else:
+            self._check_labels(body)
+            if not self.can_tabulate:
+                return
+            dfa = formula_dfa(body, self.alphabet)
+        self.advice[name] = Advice(name, dfa, cast(Sign, sign.text), span)
+
+    def add_cause(self, cause: tree.Cause) -> None:
+        each(self._check_labels, (cause.premise, cause.conclusion))
+        if self.can_tabulate:
+            lowered = compile_cause(cause.premise, cause.conclusion, self.alphabet, cause.span)
+            self.causes.append(lowered)
+
+    def _alphabet_for(self, rules: TransitionRules, kind: str, name: Name) -> Alphabet:
+        return self.alphabet or own_alphabet(rules, f"{kind} `{name.text}`", name.span)
+
+    def _check_labels(self, formula: formulas.Formula) -> None:
+        names = self.checker.names
+
+        def check(label: formulas.Label) -> None:
+            name, span = label.name, label.span
+            if name in names.labels:
+                return
+            if names.exists(name):
+                role = names.role(name) or "a `const` or `def`"
+                hint = "a formula reads labels only; declare one in a `labels` block"
+                raise error(f"`{name}` is {role}, not a label", span, hint)
+            operators = re.match("WX|[FGX]*", name)
+            for cut in range(1, operators.end() + 1) if operators else ():
+                if name[cut:] in names.labels and not isinstance(formula, formulas.Regex):
+                    hint = f"did you mean `{name[:cut]} {name[cut:]}`?"
+                    raise error(f"unknown label `{name}`", span, hint)
+            raise names.unknown_label(Name(name, span=span), list(names.labels))
+
+        each(check, formulas.labels_in(formula))

@@ -1,0 +1,74 @@
+"""Specs from files, from strings, and from the texts that an earlier spec holds."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from rmlang import limits
+from rmlang.compiler.specs import compile_spec
+from rmlang.diagnostics import Source, Span, did_you_mean, error
+from rmlang.model.external import GymDeclaration
+from rmlang.model.mdp import Mdp
+from rmlang.model.spec import Spec
+
+
+def load(path: str | os.PathLike[str], set: Mapping[str, object] | None = None) -> Spec:
+    """Compile a `.rm` file. `set` overrides constants, with values or with their text ("0.1")."""
+    name = os.fspath(path)
+    return loads(read_text(name), set, name)
+
+
+def loads(text: str, set: Mapping[str, object] | None = None, name: str = "<string>") -> Spec:
+    """Compile a spec's text. Imports and maps are found relative to the path `name`."""
+    return compile_spec(Source(name, text), read_text, set or {}, _model_of)
+
+
+def reload(spec: Spec, set: Mapping[str, object] | None = None) -> Spec:
+    """Compile a spec again, with `set` on top of its overrides. No file is read."""
+    return load_stored(spec.source, spec.included, {**spec.overrides, **(set or {})})
+
+
+def load_stored(
+    source: Source, included: Iterable[Source], set: Mapping[str, object] | None = None
+) -> Spec:
+    """Compile from a spec's `source` and `included`. No file is read."""
+    texts = {one.name: one.text for one in included}
+
+    def read(path: str, span: Span) -> str:
+        if path not in texts:
+            note = "only the files that were read when the spec was first loaded are at hand"
+            raise error(f"cannot read {path}", span, notes=[note])
+        return texts[path]
+
+    return compile_spec(source, read, set or {}, _model_of)
+
+
+def read_text(path: str, span: Span | None = None) -> str:
+    """A user's text file. `span` is the place that asks for it."""
+    try:
+        with Path(path).open(encoding="utf-8-sig") as file:
+            text = file.read(limits.FILE_BYTES + 1)
+    except UnicodeError:
+        raise error(f"{path} is not UTF-8 text", span, "save it with the encoding UTF-8") from None
+    except FileNotFoundError:
+        raise error(f"cannot read {path}: no such file", span, _similar_file(Path(path))) from None
+    except (OSError, ValueError) as failure:
+        cause = getattr(failure, "strerror", None) or str(failure)
+        raise error(f"cannot read {path}: {cause.lower()}", span) from None
+    if "\0" in text:
+        raise error(f"{path} is not UTF-8 text", span, "save it with the encoding UTF-8")
+    if len(text) > limits.FILE_BYTES:
+        raise error(f"{path} is larger than the limit of {limits.FILE_BYTES:,} bytes", span)
+    return text
+
+
+def _similar_file(path: Path) -> str | None:
+    return did_you_mean(path.name, (other.name for other in path.parent.glob("*")))
+
+
+def _model_of(declaration: GymDeclaration) -> Mdp | None:
+    from rmlang.gym.tables import model_of
+
+    return model_of(declaration)
