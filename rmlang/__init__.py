@@ -9,10 +9,16 @@ if TYPE_CHECKING:
     from rmlang.analysis.checks import check as check
     from rmlang.compiler.standalone import ltl as ltl
     from rmlang.compiler.standalone import regex as regex
+    from rmlang.experiment.adopting import convert as convert
+    from rmlang.experiment.adopting import from_gymnasium as from_gymnasium
+    from rmlang.experiment.inferring import infer as infer
     from rmlang.experiment.loading import load as load
     from rmlang.experiment.loading import loads as loads
     from rmlang.experiment.tracing import trace as trace
     from rmlang.experiment.tracing import walk as walk
+    from rmlang.gym.export import to_gymnasium as to_gymnasium
+    from rmlang.gym.stepped import state_numbers as state_numbers
+    from rmlang.gym.wrapper import RewardMachineWrapper as RewardMachineWrapper
 
 __version__ = "0.1.0"
 
@@ -21,10 +27,16 @@ _HOMES = {
     "check": "analysis.checks",
     "trace": "experiment.tracing",
     "walk": "experiment.tracing",
+    "infer": "experiment.inferring",
     "load": "experiment.loading",
     "loads": "experiment.loading",
     "ltl": "compiler.standalone",
     "regex": "compiler.standalone",
+    "convert": "experiment.adopting",
+    "from_gymnasium": "experiment.adopting",
+    "to_gymnasium": "gym.export",
+    "RewardMachineWrapper": "gym.wrapper",
+    "state_numbers": "gym.stepped",
 }
 
 

@@ -12,10 +12,9 @@ import gymnasium
 
 from rmlang.diagnostics import did_you_mean, error
 from rmlang.gym.faults import fault
-from rmlang.gym.making import Env
 from rmlang.model.alphabet import EMPTY, Letter
-from rmlang.model.external import GymDeclaration, Labeller
 
+Env: TypeAlias = gymnasium.Env[Any, Any]
 Labelling: TypeAlias = Callable[..., Iterable[str] | Mapping[str, object] | str | None]
 
 _ARGUMENTS = ("before", "action", "after", "reward", "info", "env")
@@ -26,7 +25,7 @@ _BY_COUNT = {0: (), 1: ("after",), 3: ("before", "action", "after")}
 class PythonLabeller:
     """Calls a user's function with what it asks for, and turns its answer into a letter."""
 
-    def __init__(self, function: Labelling, declared: Iterable[str], env: Env | None = None):
+    def __init__(self, function: Labelling, declared: Iterable[str], env: Env) -> None:
         self._function, self._declared, self._env = function, frozenset(declared), env
         parameters = [
             one
@@ -45,9 +44,6 @@ class PythonLabeller:
         self._positional = [at for one, at in places if one.kind == one.POSITIONAL_ONLY]
         self._named = [(one.name, at) for one, at in places if one.kind != one.POSITIONAL_ONLY]
         self.uses_info = any(one.name in ("info", "env") for one in parameters)
-
-    def on(self, env: Env) -> PythonLabeller:
-        return PythonLabeller(self._function, self._declared, env)
 
     def __call__(
         self, before: Any, action: Any, after: Any, reward: float, info: Mapping[str, Any], /
@@ -68,11 +64,6 @@ class PythonLabeller:
                 help=did_you_mean(name, self._declared) or "add it to the spec's `labels`",
             )
         return letter
-
-
-def labeller_on(env: Env, declaration: GymDeclaration) -> Labeller:
-    labeller = declaration.labeller
-    return labeller.on(env) if isinstance(labeller, PythonLabeller) else labeller
 
 
 def holds_an_environment(function: Labelling) -> bool:

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import copy
 import inspect
-from typing import Any, NamedTuple, TypeAlias
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import gymnasium
 from gymnasium.envs.registration import EnvSpec, load_env_creator
@@ -11,47 +15,96 @@ from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 
 from rmlang.diagnostics import RmlangError, did_you_mean, error
 from rmlang.gym.faults import fault
-from rmlang.model.external import GymDeclaration
+from rmlang.gym.labelling import Env, Labelling, PythonLabeller, holds_an_environment
+from rmlang.model.external import GymDeclaration, Labeller
 
-Env: TypeAlias = gymnasium.Env[Any, Any]
-
-DEFAULT_HORIZON = 1000
+FROM_PYTHON = "python/"
+"""The namespace of the environments that are handed over as objects."""
+_DEFAULT_HORIZON = 1000
 
 
 class Made(NamedTuple):
     env: Env
     """Without its time limit, and without the checks that `gymnasium.make` adds to each step."""
     horizon: int
+    labeller: Labeller
+    uses_info: bool
 
 
 def make(declaration: GymDeclaration) -> Made:
+    # Given an id with a colon, `gymnasium.make` would import a module. It only gets registrations.
+    if not (registration := declaration.registration):
+        raise _unknown_id(declaration)
+    options: dict[str, Any] = dict(declaration.options)
     try:
-        env = declaration.factory() if declaration.factory else _from_registry(declaration)
+        _check_options(declaration, registration)
+        env = gymnasium.make(registration, **options)
     except Exception as failure:
-        raise fault(f"cannot make {declaration.id}", failure, declaration.span) from failure
-    if not isinstance(env, gymnasium.Env):
-        raise error(f"expected a gymnasium.Env, not {type(env).__name__}", declaration.span)
+        cause = failure.__cause__ if isinstance(failure.__cause__, TypeError) else failure
+        raise fault(f"cannot make {declaration.id}", cause, declaration.span) from failure
     limits: list[int] = []
     env = _without_stock_wrappers(env, limits)
-    return Made(env, declaration.horizon or min(limits, default=DEFAULT_HORIZON))
+    horizon = declaration.horizon or min(limits, default=_DEFAULT_HORIZON)
+    return Made(env, horizon, *labeller_on(env, declaration))
 
 
-def _from_registry(declaration: GymDeclaration) -> Env:
-    # Given an id with a colon, `gymnasium.make` would import a module. It only gets registrations.
-    registration = gymnasium.registry.get(declaration.id)
-    if registration is None:
-        raise _unknown_id(declaration)
-    _check_options(declaration, registration)
-    options: dict[str, Any] = dict(declaration.options)
-    return gymnasium.make(registration, **options)
+def labeller_on(env: Env, declaration: GymDeclaration) -> tuple[Labeller, bool]:
+    """The labelling function, and whether it sees more than observations, action and reward."""
+    creator = declaration.registration and declaration.registration.entry_point
+    if isinstance(creator, _Handed) and creator.label:
+        labeller = PythonLabeller(creator.label, declaration.labels, env)
+        return labeller, labeller.uses_info
+    return declaration.labeller, declaration.uses_info
+
+
+def register(env: Env | Callable[[], Env], label: Labelling | None) -> str:
+    """Give an environment, or a function that makes one, an id that a spec can name."""
+    if label and holds_an_environment(label):
+        raise error(
+            "the labelling function reads an environment object, but it is copies that are stepped",
+            help="take the one being stepped as a parameter: `lambda observation, env: ...`",
+        )
+    try:
+        sample, another = (env, env) if isinstance(env, gymnasium.Env) else (env(), env())
+        if not isinstance(sample, gymnasium.Env):
+            raise error(f"expected a gymnasium.Env, not {type(sample).__name__}")
+    except Exception as failure:
+        hint = "pass a gymnasium.Env, or a function without arguments that makes one"
+        raise fault("cannot make the environment", failure, help=hint) from failure
+    name = type(sample.unwrapped).__name__
+    if sample.unwrapped is another.unwrapped:
+        env = _copied(sample)
+    else:
+        sample.close()
+        another.close()
+    ids = (f"{FROM_PYTHON}{name}{f'_{n}' * (n > 1)}" for n in itertools.count(1))
+    free = next(one for one in ids if one not in gymnasium.registry)
+    gymnasium.register(free, _Handed(env, label), order_enforce=False, disable_env_checker=True)
+    return free
+
+
+@dataclass(frozen=True)
+class _Handed:
+    env: Env | Callable[[], Env]
+    label: Labelling | None
+
+    def __call__(self, **options: Any) -> Env:
+        return _copied(self.env) if isinstance(self.env, gymnasium.Env) else self.env()
+
+
+def _copied(env: Env) -> Env:
+    try:
+        return copy.deepcopy(env)
+    except Exception as failure:
+        hint = "training and evaluation each need their own: pass a function that makes one"
+        raise fault("cannot copy the environment", failure, help=hint) from failure
 
 
 def _unknown_id(declaration: GymDeclaration) -> RmlangError:
-    if ":" in declaration.id:
-        message, hint = "a spec cannot name a module to import", None
-    else:
-        message = f"no Gymnasium environment is registered as `{declaration.id}`"
-        hint = did_you_mean(declaration.id, gymnasium.registry)
+    message = f"no Gymnasium environment is registered as `{declaration.id}`"
+    if declaration.id.startswith(FROM_PYTHON):
+        return error(message, declaration.span, "pass it to rmlang.from_gymnasium again")
+    hint = did_you_mean(declaration.id, gymnasium.registry)
     plugin = "register your own with `--plugin MODULE`, or in Python before loading the spec"
     return error(message, declaration.span, hint or plugin, [plugin] if hint else [])
 

@@ -11,7 +11,7 @@ import numpy as np
 from gymnasium import spaces
 
 from rmlang.diagnostics import RmlangError, error
-from rmlang.gym.making import Env
+from rmlang.gym.labelling import Env
 from rmlang.model.external import GymDeclaration
 
 Space: TypeAlias = spaces.Space[Any]

@@ -16,7 +16,6 @@ import numpy as np
 from rmlang import limits
 from rmlang.diagnostics import error
 from rmlang.gym.faults import fault
-from rmlang.gym.labelling import labeller_on
 from rmlang.gym.making import Made, make
 from rmlang.gym.spaces import Observations, actions_of
 from rmlang.gym.tasks import Moves, draw
@@ -113,11 +112,11 @@ class _World:
         seed: int,
         trains: bool,
     ) -> None:
-        self._env, self.horizon = made
+        self._env, self.horizon, self._labeller, self._uses_info = made
         self._actions = tuple(actions_of(self._env, declaration))
         self.actions, self.labels = len(self._actions), declaration.labels
         self.discount, self.truncated = declaration.discount, False
-        self._declaration, self._labeller = declaration, labeller_on(self._env, declaration)
+        self._declaration = declaration
         self._places, self._key, self._trains = places, places.observations.key, trains
         self._turns = itertools.cycle([Moves(task) if task else None for task in tasks])
         self._seed: int | None = seed
@@ -161,7 +160,12 @@ class _World:
         if (moves := self._moves) is not None:
             self._task_state, paid, ends = moves[letter][self._task_state]
             reward = paid[0] if paid[0] == paid[1] else draw(paid, self._random)
-            return after.state, letter, reward, _WORLD if terminated else _MACHINE if ends else _NONE
+            return (
+                after.state,
+                letter,
+                reward,
+                _WORLD if terminated else _MACHINE if ends else _NONE,
+            )
         if not terminated:
             self._went_on.add((before, action, after))
             return after.state, letter, reward, _NONE
@@ -169,11 +173,13 @@ class _World:
         end = _MACHINE if (before, action, after) in self._went_on else _WORLD
         return after.state, letter, reward, end
 
-    def _label(self, before: _Place, action: int, after: _Place, reward: float, info: Any) -> Letter:
+    def _label(
+        self, before: _Place, action: int, after: _Place, reward: float, info: Any
+    ) -> Letter:
         declaration = self._declaration
         if not math.isfinite(reward):
             raise error(f"{declaration.id} gave a reward of {reward}", declaration.span)
         letter = self._labeller(before.observation, action, after.observation, reward, info)
-        if not declaration.uses_info:
+        if not self._uses_info:
             before.letters[action, after] = reward, letter
         return letter

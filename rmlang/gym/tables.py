@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import gymnasium
@@ -15,7 +15,8 @@ from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
 from rmlang import limits
 from rmlang.diagnostics import error
 from rmlang.gym.faults import fault
-from rmlang.gym.making import Env, make
+from rmlang.gym.labelling import Env
+from rmlang.gym.making import FROM_PYTHON, make
 from rmlang.gym.spaces import Observations, actions_of
 from rmlang.model.alphabet import Alphabet, Letter
 from rmlang.model.external import GymDeclaration
@@ -24,8 +25,8 @@ from rmlang.model.mdp import Mdp, Variable
 from rmlang.model.reward import ZERO, Reward
 from rmlang.model.settings import OWN_REWARDS
 
-_MARK = "$"
-"""Starts the private mark that carries an outcome's own reward."""
+_MARK = '"'
+"""Starts the private mark that carries an outcome's own reward. No label can hold it."""
 
 # The classes whose `step` and `reset` only sample the model, and the options that we know of.
 _FAITHFUL: dict[type[Env], set[str]] = {
@@ -37,10 +38,13 @@ _FAITHFUL: dict[type[Env], set[str]] = {
 
 def model_of(declaration: GymDeclaration) -> Mdp | None:
     """The reachable part of the environment's model, if it has one that can be believed."""
-    env, horizon = make(declaration)
+    if declaration.id.startswith(FROM_PYTHON) and not declaration.registration:
+        return None  # A saved run's spec can still be read, without the object that it ran on.
+    env, horizon, labeller, uses_info = make(declaration)
+    declaration = replace(declaration, labeller=labeller)
     with env:
         actions, observations = actions_of(env, declaration), Observations(env, declaration)
-        if declaration.uses_info or not _is_its_model(env):
+        if uses_info or not _is_its_model(env):
             return None
         try:
             return _lowered(env, declaration, actions, observations, horizon)
@@ -102,7 +106,7 @@ def _lowered(
     number = {observation: index for index, observation in enumerate(states)}
     pairs = [pair for state in states for pair in rows.get(state, [{}] * len(actions))]
     afters, letters, ends = zip(*(outcome for pair in pairs for outcome in pair), strict=True)
-    named = sorted(name for letter in set(letters) for name in letter if name[0] != _MARK)
+    named = sorted(name for letter in set(letters) for name in letter if _MARK not in name)
     labels = tuple(dict.fromkeys([*declaration.labels, *named]))
     alphabet = Alphabet(labels, tuple(dict.fromkeys(letters)))
     if len(alphabet) > limits.ALPHABET_LETTERS:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from random import Random
 from typing import NamedTuple
 
-from rmlang.model.alphabet import Letter
+from rmlang.model.alphabet import Alphabet, Letter
 from rmlang.model.machine import RewardMachine
 from rmlang.model.reward import Reward
 
@@ -20,17 +20,15 @@ class Moves(dict[Letter, list[Move]]):
     """`moves[letter][state]`. A new letter is checked against the guards when it first comes."""
 
     def __init__(self, machine: RewardMachine) -> None:
-        self.machine = machine
+        self._machine = machine
 
     def __missing__(self, letter: Letter) -> list[Move]:
-        known = len(self.machine.states)
-        machine = self.machine = self.machine.over(self.machine.alphabet.extended([letter]))
-        if len(machine.states) > known:
+        column = self._machine.over(Alphabet(self._machine.alphabet.labels, (letter,)))
+        if len(column.states) > len(self._machine.states):
+            self._machine = column
             self.clear()
-        number = machine.alphabet.number[letter]
-        rewards = [row[number] for row in machine.rewards]
-        targets, ends = machine.next[:, number].tolist(), machine.ends[:, number].tolist()
-        moves = self[letter] = list(map(Move, targets, rewards, ends))
+        targets, ends = column.next[:, 0].tolist(), column.ends[:, 0].tolist()
+        moves = self[letter] = list(map(Move, targets, (row[0] for row in column.rewards), ends))
         return moves
 
 

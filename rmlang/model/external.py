@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import sys
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -29,5 +30,15 @@ class GymDeclaration:
     horizon: int | None
     """None stands for the registered time limit."""
     span: Span | None = None
-    factory: Callable[[], Any] | None = None
-    """Makes the environment, where it comes from Python and `id` is only its name in messages."""
+    carried: Any = None
+    """The entry of Gymnasium's registry that came with this from another process."""
+
+    @property
+    def registration(self) -> Any:
+        """Gymnasium's record of `id`, or None."""
+        gymnasium = sys.modules.get("gymnasium")
+        return self.carried or (gymnasium and gymnasium.registry.get(self.id))
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A worker has not run the script or the notebook that registered the environment.
+        return {**vars(self), "carried": self.registration}
