@@ -9,6 +9,7 @@ import numpy as np
 from rmlang.diagnostics import Diagnostic, RmlangError, warning
 from rmlang.model.advice import Advice
 from rmlang.model.alphabet import Trace, format_trace
+from rmlang.model.languages import one_at_a_time
 from rmlang.model.machine import RewardMachine
 from rmlang.model.mdp import Mdp
 from rmlang.model.payoffs import Payoffs
@@ -56,22 +57,26 @@ def _contradiction(advice: Advice, machine: RewardMachine, mdp: Mdp | None) -> I
         return
     if trace:
         steps = "1 step" if len(trace) == 1 else f"{len(trace):,} steps"
+        notes = [
+            f"its reward is {advice.sign} at the end of a trace that the advice rejects",
+            f'the shortest such trace has {steps}: "{format_trace(trace)}"',
+        ]
+        if any(trace) and not all(trace):
+            notes.append(f"its steps with labels are: {format_trace(filter(None, trace))}")
         yield warning(
             f"machine `{machine.name}` contradicts advice `{advice.name}`",
             advice.span,
             "wrong advice is legal: a learner drops it once an episode refutes it",
-            [
-                f"its reward is {advice.sign} at the end of a trace that the advice rejects",
-                f'the shortest such trace has {steps}: "{format_trace(trace)}"',
-            ],
+            notes,
         )
 
 
 def _refutation(advice: Advice, machine: RewardMachine, mdp: Mdp | None) -> Trace | None:
     """A shortest episode whose last reward the advice rules out."""
-    alphabet = machine.alphabet
+    labels = dict.fromkeys([*machine.alphabet.labels, *advice.dfa.alphabet.labels])
+    alphabet = mdp.alphabet if mdp else one_at_a_time(tuple(labels))
     dfa = advice.dfa.over(alphabet)
-    task, beliefs = Payoffs.of(machine).tracking(dfa.next, alphabet)
+    task, beliefs = Payoffs.of(machine.over(alphabet)).tracking(dfa.next, alphabet)
     refuting = advice.covers(task.reward) & ~dfa.accepting[dfa.next[beliefs]]
     if not refuting.any():
         return None

@@ -14,9 +14,9 @@ from rmlang.compiler.ltl import ltl_language, unbroken
 from rmlang.compiler.regex import Pattern
 from rmlang.diagnostics import Span
 from rmlang.model.advice import Cause
-from rmlang.model.alphabet import EMPTY, Alphabet
+from rmlang.model.alphabet import Alphabet
 from rmlang.model.dfa import Dfa
-from rmlang.model.languages import Language
+from rmlang.model.languages import Language, one_at_a_time
 from rmlang.model.machine import RewardMachine
 from rmlang.model.reward import Reward
 from rmlang.syntax.formulas import Binary, Formula, Ltl, Regex, Unary
@@ -53,4 +53,4 @@ def _stand_in(language: Language) -> Alphabet:
     labels = language.labels
     if len(labels) <= limits.SUBSET_LABELS:
         return Alphabet.of_all_subsets(labels)
-    return Alphabet(labels, (EMPTY, *(frozenset([label]) for label in labels)))
+    return one_at_a_time(labels)

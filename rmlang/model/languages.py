@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeAlias
 
 from rmlang import limits
 from rmlang.diagnostics import Span, error
-from rmlang.model.alphabet import Alphabet, Letter
+from rmlang.model.alphabet import EMPTY, Alphabet, Letter
 from rmlang.model.rules import Rules
 
 ALWAYS, NEVER = "<always>", "<never>"
@@ -98,6 +98,10 @@ def every_subset(labels: tuple[str, ...], span: Span | None = None) -> Alphabet:
             "use it in a spec with an environment: then only the sets that can occur count",
         )
     return Alphabet.of_all_subsets(labels)
+
+
+def one_at_a_time(labels: tuple[str, ...]) -> Alphabet:
+    return Alphabet(labels, (EMPTY, *(frozenset([label]) for label in labels)))
 
 
 def _opposite(state: Hashable) -> Hashable:

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import re
 import textwrap
+import threading
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 
 from rmlang.model.alphabet import Alphabet
 from rmlang.model.arrays import Ints
@@ -22,6 +26,7 @@ from rmlang.views.svg import BAD, FONT, GOOD, INK, MUTED, picture, printable
 DRAWN_STATES, DRAWN_EDGES = 40, 120
 """Past these a picture is slow to lay out and too dense to read, so only its beginning is drawn."""
 
+_ONE_AT_A_TIME = threading.Lock()
 _ACCEPTING = 'peripheries=2, fillcolor="#dcfce7"'
 _FAINT = f'color="#9ca3af", fontcolor="{MUTED}"'
 
@@ -85,7 +90,7 @@ def mdp_svg(mdp: Mdp) -> str:
         for state in range(mdp.states)
     ]
     arrows = [_arrow(*pair, lines) for pair, lines in captions.items()]
-    return _laid_out([*nodes, *arrows], starts=mdp.starts.tolist())
+    return _laid_out(["rankdir=TB", *nodes, *arrows], starts=mdp.starts.tolist())
 
 
 def _beginning(table: Ints, states: list[int]) -> list[int]:
@@ -160,7 +165,8 @@ def _laid_out(statements: list[str], left_out: int = 0, starts: Iterable[int] = 
         caption = counted(left_out, "more state")
         statements = [*statements, f'more [label="{caption}", style="rounded,dashed", {_FAINT}]']
     graph = pygraphviz.AGraph(string=_graph(statements, starts))
-    svg = graph.draw(format="svg", prog="dot").decode()
+    with _quietly():
+        svg = graph.draw(format="svg", prog="dot").decode()
     box = re.search(r'viewBox="\S+ \S+ (\S+) (\S+)"[^>]*>(.*)</svg>', svg, re.DOTALL)
     assert box
     body = re.sub(r'<!--.*?-->|<title>.*?</title>|(?<=<g) id="\w+" class="\w+"|\n(?=<)', "", box[3])
@@ -168,3 +174,16 @@ def _laid_out(statements: list[str], left_out: int = 0, starts: Iterable[int] = 
     return picture(
         float(box[1]) * zoom, float(box[2]) * zoom, [f'<g transform="scale({zoom})">{body}</g>']
     )
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """The Fontconfig inside pygraphviz complains on standard error of newer systems' settings."""
+    with _ONE_AT_A_TIME, Path(os.devnull).open("wb") as nowhere:
+        saved = os.dup(2)
+        try:
+            os.dup2(nowhere.fileno(), 2)
+            yield
+        finally:
+            os.dup2(saved, 2)
+            os.close(saved)

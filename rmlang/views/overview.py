@@ -7,6 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from rmlang.diagnostics import did_you_mean, error
+from rmlang.model.alphabet import Alphabet
 from rmlang.model.spec import Spec
 from rmlang.views.diagrams import dfa_svg, machine_svg
 from rmlang.views.source import counted, dfa_source, machine_source
@@ -24,6 +25,7 @@ class Part(NamedTuple):
     states: int | None
     text: Callable[[], str]
     svg: Callable[[], str]
+    caveat: str = ""
 
     @property
     def heading(self) -> str:
@@ -33,13 +35,19 @@ class Part(NamedTuple):
 
 def parts_of(spec: Spec, name: str | None = None) -> list[Part]:
     """Everything there is to draw, or what goes by one name. The environment's is `world`."""
+
+    def caveat(alphabet: Alphabet) -> str:
+        if spec.mdp or len(alphabet) >= 2 ** len(alphabet.labels):
+            return ""
+        return f"Shown for {len(alphabet):,} sets of its labels; it may act otherwise on the rest."
+
     parts = _world(spec)
     for key, machine in spec.machines.items():
         views = partial(machine_source, machine), partial(machine_svg, machine)
-        parts.append(Part("machine", key, len(machine.states), *views))
+        parts.append(Part("machine", key, len(machine.states), *views, caveat(machine.alphabet)))
     for key, advice in spec.advice.items():
         views = partial(dfa_source, advice.dfa, key, advice.sign), partial(dfa_svg, advice.dfa)
-        parts.append(Part("advice", key, advice.dfa.states, *views))
+        parts.append(Part("advice", key, advice.dfa.states, *views, caveat(advice.dfa.alphabet)))
     if not parts:
         raise error(f"{spec.source.name} has no environment, machine or advice to show")
     names = [part.name for part in parts]
@@ -51,12 +59,12 @@ def parts_of(spec: Spec, name: str | None = None) -> list[Part]:
 
 def part_text(part: Part, in_full: bool) -> str:
     if in_full or part.kind == "world" or (part.states or 0) <= LISTED_STATES:
-        return part.text()
+        return f"# {part.caveat}\n{part.text()}" if part.caveat else part.text()
     return f"# {part.heading} is long: name it to see it."
 
 
 def parts_svg(parts: list[Part]) -> str:
-    return stacked((part.heading, part.svg()) for part in parts)
+    return stacked((f"{part.heading} {part.caveat}".strip(), part.svg()) for part in parts)
 
 
 def _world(spec: Spec) -> list[Part]:

@@ -29,8 +29,9 @@ def world_text(mdp: Mdp, route: Sequence[int] = ()) -> str:
     roomy = sketch.scale == 1 and 2 * sketch.solid.shape[1] < _WIDTH
     rows = _spaced(sketch, thin) if thin or (roomy and route) else _dense(sketch, roomy)
     lines = [printable("".join(row).rstrip()) for row in rows]
-    legend = [f"{tile}\xa0{'+'.join(labels)}" for tile, labels in tile_labels(mdp).items()]
-    lines += sketch.note + _wrapped("   ".join([f"{START}\xa0start", *legend]))
+    meanings = {START: ["start"]} | tile_labels(mdp)
+    legend = [f"{tile} = {', '.join(own)}" for tile, own in meanings.items() if own != [tile]]
+    lines += sketch.note + _wrapped("   ".join(entry.replace(" ", "\xa0") for entry in legend))
     if len(route) > 1:
         lines += _wrapped(f"{counted(len(route) - 1, 'step')}: {_itinerary(mdp, route)}")
     return "\n".join(lines)
@@ -110,6 +111,10 @@ def _spaced(sketch: Sketch, thin: bool) -> list[list[str]]:
     canvas[1::2, ::2] = np.where(walls[1::2, ::2], "│", " ")
     canvas[::2, 1::2] = np.where(walls[::2, 1::2], "─", " ")
     canvas[1::2, 1::2] = _symbols(sketch)
+    solid = sketch.solid
+    canvas[1::2, 2:-1:2][solid[:, :-1] & solid[:, 1:]] = "#"
+    canvas[2:-1:2, 1::2][solid[:-1] & solid[1:]] = "#"
+    canvas[2:-1:2, 2:-1:2][solid[:-1, :-1] & solid[:-1, 1:] & solid[1:, :-1] & solid[1:, 1:]] = "#"
     crossings = defaultdict(set)
     for origin, target in pairwise(sketch.route):
         if _heading(origin, target) in _ARROWS.values():
@@ -120,7 +125,7 @@ def _spaced(sketch: Sketch, thin: bool) -> list[list[str]]:
     rows: list[list[str]] = (canvas if thin else canvas[1:-1]).tolist()
     if 4 * width < _WIDTH:
         for row in rows:
-            row[1::2] = ["───" if symbol == "─" else f" {symbol} " for symbol in row[1::2]]
+            row[1::2] = [3 * symbol if symbol in "─#" else f" {symbol} " for symbol in row[1::2]]
     return rows
 
 

@@ -24,7 +24,7 @@ def test_patrol_flags_exactly_its_two_wrong_pieces_of_advice():
     assert [one.severity for one in warnings] == ["warning", "warning"]
     for name, found in zip(["a_then_b", "needs_coffee"], warnings, strict=True):
         assert found.message == f"machine `patrol` contradicts advice `{name}`"
-        trace = [step.split() for step in found.notes[-1].split('"')[1].split(";")]
+        trace = [step.split() for step in found.notes[1].split('"')[1].split(";")]
         assert list(spec.machines["patrol"].run(trace))[-1][1].mean == 1
         assert not spec.advice[name].dfa.accepts(trace)
 
@@ -32,7 +32,7 @@ def test_patrol_flags_exactly_its_two_wrong_pieces_of_advice():
 def test_only_traces_that_the_world_can_produce_count():
     assert not complaints(CORRIDOR % "" + "advice x = regex { .* a .* }")
     (notes,) = complaints(CORRIDOR % "" + "advice x = regex { .* a }").values()
-    assert notes[-1].endswith('4 steps: "; a; ; b"')
+    assert notes[1].endswith('4 steps: "; a; ; b"')
 
 
 def test_nothing_counts_after_an_episode_has_ended():
@@ -53,10 +53,12 @@ def test_advice_is_held_against_the_tasks_that_use_it():
     assert not complaints(spec + "learn advisorl { task = other }")
 
 
-def test_without_an_environment_any_trace_counts():
+def test_without_an_environment_any_trace_of_single_labels_counts():
     spec = "labels { a, b }\nmachine m = regex { .* b }\nadvice x = regex { b | .* a .* }"
     (notes,) = complaints(spec).values()
-    assert notes[-1].endswith('2 steps: "; b"')
+    assert notes[1].endswith('2 steps: "; b"')
+    (notes,) = complaints(spec.replace("b | .* a .*", "!a*")).values()
+    assert notes[1].endswith('2 steps: "a; b"')
 
 
 @pytest.mark.parametrize(

@@ -38,3 +38,10 @@ def test_svg_never_overwrites_another_kind_of_file(tmp_path):
     spec.write_text("labels { a }")
     assert main(["show", DOOR, "-o", str(spec)]) == 2
     assert spec.read_text() == "labels { a }"
+
+
+def test_says_so_when_it_shows_only_some_label_sets(tmp_path, capsys):
+    spec = tmp_path / "many.rm"
+    spec.write_text("labels { a, b, c, d, e, f, g, h, i }\nadvice x = regex { a b c d e f g h i }")
+    assert main(["show", str(spec)]) == 0
+    assert capsys.readouterr().out.startswith("# Shown for 10 sets of its labels")

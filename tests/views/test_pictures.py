@@ -32,7 +32,7 @@ def route(mdp, *cells):
 def test_a_route_that_doubles_back_shows_both_ways():
     mdp = grid("@.g\n#.#")
     assert world_text(mdp, route(mdp, (0, 0), (1, 0), (2, 0), (2, 0), (1, 0), (1, 1))) == (
-        "  @ → . ↔ g\n      ↓\n  #   .   #\n@ start   g goal\n5 steps: →2 [g] •1 ←1 ↓1"
+        "  @ → . ↔ g\n      ↓\n ###  .  ###\n@ = start   g = goal\n5 steps: →2 [g] •1 ←1 ↓1"
     )
 
 

@@ -87,8 +87,21 @@ def test_a_machine_reads_as_a_person_would_write_it():
 
 def test_awkward_names_paste_back():
     words = sorted({word for word in spellings().values() if word.isidentifier()})
-    assert "any" in words
-    names = [*words, "true", "false", "old", "s[n=-1]", "s[n=1]", "s_n_1", "3", "x y", "G", "café"]
+    assert "otherwise" in words
+    names = [
+        *words,
+        "any",
+        "true",
+        "false",
+        "old",
+        "s[n=-1]",
+        "s[n=1]",
+        "s_n_1",
+        "3",
+        "x y",
+        "G",
+        "café",
+    ]
     letters = tuple(frozenset([name]) for name in names)
     for name, letter in zip(names, letters, strict=True):
         alphabet = Alphabet((name,), (EMPTY, letter))
