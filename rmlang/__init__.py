@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from rmlang.experiment.inferring import infer as infer
     from rmlang.experiment.loading import load as load
     from rmlang.experiment.loading import loads as loads
+    from rmlang.experiment.running import run as run
+    from rmlang.experiment.stored import open_run as open_run
     from rmlang.experiment.tracing import trace as trace
     from rmlang.experiment.tracing import walk as walk
     from rmlang.gym.export import to_gymnasium as to_gymnasium
@@ -28,6 +30,8 @@ _HOMES = {
     "trace": "experiment.tracing",
     "walk": "experiment.tracing",
     "infer": "experiment.inferring",
+    "run": "experiment.running",
+    "open_run": "experiment.stored",
     "load": "experiment.loading",
     "loads": "experiment.loading",
     "ltl": "compiler.standalone",

@@ -27,3 +27,6 @@ EXPRESSION_SIZE = 50_000
 ERRORS_SHOWN = 20
 NUMBERED_OBSERVATIONS = 100_000
 """In a larger Gymnasium space, states are numbered as training meets them."""
+TRACES_BYTES = 256_000_000
+RUNS = 100_000
+"""Learn blocks times tasks, seeds and sweep points, in one experiment."""

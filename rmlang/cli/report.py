@@ -1,0 +1,33 @@
+"""`rmlang report`."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from rmlang.cli.common import print_json
+from rmlang.gym.plugins import load_plugins
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", metavar="DIR", help="a run folder")
+    parser.add_argument(
+        "--plugin",
+        action="append",
+        default=[],
+        metavar="MODULE",
+        help="as for `run`; without it, a plugin environment's true machine is not drawn",
+    )
+
+
+def execute(args: argparse.Namespace) -> int:
+    from rmlang.experiment.stored import rebuild_report
+
+    load_plugins(args.plugin)
+    results = rebuild_report(args.folder)
+    page = Path(args.folder, "report.html")
+    if args.json:
+        print_json({"ok": True, "report": str(page)})
+    else:
+        print(f"{results}\n\nWrote {page}")
+    return 0

@@ -1,0 +1,228 @@
+"""Running an experiment: every learn block of a spec, over seeds and sweep points."""
+
+from __future__ import annotations
+
+import contextlib
+import logging
+import os
+import shlex
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from rmlang.diagnostics import Diagnostic, RmlangError, error, warning
+from rmlang.experiment.crew import Crew
+from rmlang.experiment.job import Job
+from rmlang.experiment.keeper import Keeper
+from rmlang.experiment.loading import load, reload
+from rmlang.experiment.plan import Plan, Variants, jobs_for, settle
+from rmlang.experiment.stored import plan_of, start_folder, versions
+from rmlang.files.run_folder import RunFolder, new_folder
+from rmlang.gym.plugins import load_plugins
+from rmlang.model.comparison import Results
+from rmlang.model.settings import Learn
+from rmlang.model.spec import Constant, Spec
+from rmlang.views.results import problems
+
+_log = logging.getLogger("rmlang")
+
+
+class Unfinished(RmlangError):
+    """The disk or the cluster failed. `results` holds all that had been learned by then."""
+
+    results: Results
+
+
+def run(
+    spec: Spec | str | os.PathLike[str] | None = None,
+    *,
+    set: Mapping[str, Constant] | None = None,
+    only: str | Iterable[str] | None = None,
+    steps: int | None = None,
+    seeds: int | None = None,
+    seed: int | None = None,
+    sweep: Mapping[str, Iterable[Constant]] | None = None,
+    save_traces: bool = False,
+    jobs: int | None = None,
+    cluster: str | None = None,
+    plugins: Sequence[str] = (),
+    out: str | os.PathLike[str] | None = None,
+    numbered: bool = False,
+    resume: str | os.PathLike[str] | None = None,
+    progress: Callable[[float, int, int], None] | None = None,
+    on_diagnostic: Callable[[Diagnostic], None] = lambda one: _log.warning(one.render()),
+) -> Results:
+    """Train the learn blocks of a spec, or of the file at a path.
+
+    `set` overrides constants, and `sweep` gives values to try for constants and settings. Seeds
+    count up from `seed`. `jobs` is a number of processes; by default, long work uses all cores.
+
+    Nothing is saved without `out`, a new or empty folder; if `numbered`, the run goes to a new
+    folder inside it. `resume` finishes the experiment in a folder, and needs no other argument.
+
+    `progress` is told the share done, the runs done and all runs. `on_diagnostic` is told of
+    warnings before training, and of failed runs after it. Only if all fail does this raise.
+    """
+    if jobs is not None and jobs < 1:
+        raise error(f"`jobs` must be at least 1, not {jobs}")
+    load_plugins(plugins)
+    given: dict[str, Any] = {
+        "only": [only] if isinstance(only, str) else only and list(only),
+        "steps": steps,
+        "seeds": seeds,
+        "seed": seed,
+        "sweep": sweep and {n: [v] if isinstance(v, str) else list(v) for n, v in sweep.items()},
+        "save_traces": save_traces or None,
+    }
+    given = {name: value for name, value in given.items() if value not in (None, (), [], {})}
+    folder = None
+    if resume is not None:
+        if out is not None and Path(out).resolve() != Path(resume).resolve():
+            raise error("a resumed run stays in its folder, so it takes no other `out`")
+        folder = RunFolder.open(Path(resume))
+        plan, variants = _as_stored(folder, spec, set or {}, given)
+    elif spec is None:
+        raise error("give a spec to run, or a folder to resume")
+    else:
+        variants = Variants.of(_compiled(spec, set or {}))
+        plan = settle(Plan(variants.base.overrides, **given), variants)
+
+    planned = jobs_for(plan, variants)
+    for diagnostic in _warnings(planned, folder):
+        on_diagnostic(diagnostic)
+    name = folder.manifest["name"] if folder else Path(variants.sources[0].name).stem.strip("<>")
+    if folder is None and out is not None:
+        path = new_folder(Path(out), name) if numbered else Path(out)
+        count = sum(len(job.tasks) for job in planned)
+        folder = start_folder(path, name, plan, variants, count, plugins)
+    blank = Results(name, (), variants, folder.path if folder else None)
+    keeper = Keeper(blank, planned, folder.runs() if folder else {}, folder)
+    with _saved(keeper, folder):
+        _perform(keeper, jobs, cluster, plugins, progress)
+
+    results = keeper.results()
+    if not results:
+        if folder and resume is None:
+            folder.discard()
+        raise RmlangError(*results.errors) from next(iter(keeper.failures.values()))
+    for diagnostic in problems(results):
+        on_diagnostic(diagnostic)
+    return results
+
+
+def _compiled(spec: Spec | str | os.PathLike[str], set: Mapping[str, Constant]) -> Spec:
+    if not isinstance(spec, Spec):
+        return load(spec, set)
+    return reload(spec, set) if set else spec
+
+
+def _as_stored(
+    folder: RunFolder,
+    spec: Spec | str | os.PathLike[str] | None,
+    set: Mapping[str, Constant],
+    given: Mapping[str, Any],
+) -> tuple[Plan, Variants]:
+    """What is given again on resuming must be what the folder was started with."""
+    stored, hint = plan_of(folder), f"`rmlang run --resume {folder.path}` needs nothing else"
+    folder.check_writable()
+    variants = Variants(folder.sources, stored.set)
+    if spec is not None:
+        again = spec if isinstance(spec, Spec) else load(spec, stored.set)
+        texts = [source.text for source in folder.sources]
+        if any(source.text not in texts for source in (again.source, *again.included)):
+            raise error(f"{again.source.name} is not the spec that {folder.path} ran", help=hint)
+        if again.gymnasium and again.gymnasium.factory:  # No text holds such an environment.
+            variants = Variants(folder.sources, stored.set, again)
+        set = {**again.overrides, **set}
+    try:
+        base = variants.base
+    except RmlangError as failure:
+        plugins = "".join(f" --plugin {name}" for name in folder.manifest.get("plugins", ()))
+        note = [warning(f"the run was started with{plugins}")] if plugins else []
+        raise RmlangError(*failure.diagnostics, *note) from None
+    changed = (
+        ["set"] if set != stored.set and _compiled(base, set).constants != base.constants else []
+    )
+    asked = settle(replace(stored, **given), variants)
+    changed += [name for name in given if getattr(asked, name) != getattr(stored, name)]
+    if changed:
+        raise error(f"{folder.path} was started with another `{changed[0]}`", help=hint)
+    return stored, variants
+
+
+def _warnings(jobs: Sequence[Job], resumed: RunFolder | None) -> Iterable[Diagnostic]:
+    """Each once, however many sweep points share it."""
+    from rmlang.analysis.checks import vet
+
+    learns: dict[Spec, dict[Learn, None]] = {}
+    for job in jobs:
+        learns.setdefault(job.spec, {})[job.learn] = None
+    found: list[Diagnostic] = []
+    for spec, chosen in learns.items():
+        found += [*spec.warnings, *vet(replace(spec, learns=tuple(chosen)))]
+    if resumed:
+        then, now = resumed.manifest["versions"], versions()
+        notes = [
+            f"{n} was {then[n]}, and is {now[n]}" for n in now if then.get(n, now[n]) != now[n]
+        ]
+        if notes:
+            found.append(warning("the runs to come may differ from the saved ones", notes=notes))
+    return dict.fromkeys(found)
+
+
+def _perform(
+    keeper: Keeper,
+    processes: int | None,
+    cluster: str | None,
+    plugins: Sequence[str],
+    progress: Callable[[float, int, int], None] | None,
+) -> None:
+    all_steps = sum(job.learn.settings.steps for job in keeper.jobs)
+
+    def on_steps(steps: int) -> None:
+        keeper.check()
+        if progress:
+            progress((keeper.steps + steps) / all_steps, len(keeper), keeper.planned)
+
+    if cluster is None:
+        Crew(keeper.jobs, plugins, keeper.take, on_steps).perform(processes)
+    else:
+        from rmlang.experiment.cluster import perform_on_cluster
+
+        perform_on_cluster(cluster, keeper.jobs, plugins, keeper.take, on_steps)
+
+
+@contextlib.contextmanager
+def _saved(keeper: Keeper, folder: RunFolder | None) -> Iterator[None]:
+    """However training ends, what has finished is written, or else handed over."""
+    if folder is None:
+        yield
+        return
+
+    def kept() -> str:
+        command = f"rmlang run --resume {shlex.quote(str(folder.path))}"
+        return f"{keeper.saved:,} of {keeper.planned:,} runs are saved; finish with `{command}`"
+
+    try:
+        try:
+            yield
+        finally:
+            keeper.wait()
+        keeper.check()
+        if results := keeper.results():
+            folder.write_tables(results)
+            folder.write_report(results)
+    except KeyboardInterrupt:
+        with contextlib.suppress(RmlangError):
+            folder.write_tables(keeper.results())
+        _log.warning("%s.", kept())
+        raise
+    except RmlangError as failure:
+        if not len(keeper):
+            raise
+        unsaved = Unfinished(
+            *(replace(one, notes=(*one.notes, kept())) for one in failure.diagnostics)
+        )
+        unsaved.results = keeper.results()
+        raise unsaved from None

@@ -1,0 +1,108 @@
+"""One worker process on this machine: the handle to it, and what runs inside it."""
+
+from __future__ import annotations
+
+import importlib
+import logging
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
+from numba.core import event
+from numba.core.compiler_lock import global_compiler_lock
+
+from rmlang.experiment.parcels import Parcel, carry_out
+from rmlang.model.results import Run
+
+_ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+
+
+class WorkerDied(Exception):
+    """The process crashed or was killed."""
+
+
+class Worker:
+    """A pool of one, so that a crash takes only its own job with it."""
+
+    def __init__(self) -> None:
+        self._pool = ProcessPoolExecutor(
+            1, initializer=_settle_in, initargs=(os.getpid(),), env=_ONE_THREAD
+        )
+        self._guard = threading.Lock()
+
+    def start(self) -> None:
+        """Returns when the process has imported what it needs."""
+        self._call(os.getpid)
+
+    def train(self, parcel: Parcel, order: dict[str, Any]) -> list[Run]:
+        runs: list[Run] | None
+        while (runs := self._call(_train_unless_cold, parcel, order)) is None:
+            # One process compiles at a time; the next one then finds the kernel in the cache.
+            with global_compiler_lock:
+                self._call(_compile_wanted)
+        return runs
+
+    def stop(self) -> None:
+        with self._guard:
+            self._pool.shutdown(kill_workers=True)
+
+    def _call(self, function: Callable[..., Any], *arguments: object) -> Any:
+        try:
+            with self._guard:
+                # Ctrl-C is the parent's to handle. A new process inherits this thread's mask.
+                if os.name == "posix":
+                    signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+                future = self._pool.submit(function, *arguments)
+            return future.result()
+        except BrokenProcessPool:
+            raise WorkerDied from None
+
+
+def _settle_in(parent: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name == "posix":
+        threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+    logging.getLogger("rmlang").disabled = True
+    importlib.import_module("rmlang.experiment.training")
+
+
+def _end_with(parent: int) -> None:
+    """A parent that is killed outright cannot stop its workers."""
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    os._exit(1)
+
+
+class _Cold(BaseException):
+    """A kernel is not in the cache."""
+
+
+_wanted: list[dict[str, Any]] = []
+
+
+class _RefuseToCompile(event.Listener):  # type: ignore[misc]
+    def on_start(self, happening: event.Event) -> None:
+        if happening.data["dispatcher"].__module__.startswith("rmlang."):
+            _wanted.append(happening.data)
+            raise _Cold
+
+    def on_end(self, happening: event.Event) -> None:
+        pass
+
+
+def _train_unless_cold(parcel: Parcel, order: dict[str, Any]) -> list[Run] | None:
+    try:
+        with event.install_listener("numba:compile", _RefuseToCompile()):
+            return carry_out(parcel, order)
+    except _Cold:
+        return None
+
+
+def _compile_wanted() -> None:
+    while _wanted:
+        kernel = _wanted.pop()
+        kernel["dispatcher"].compile(tuple(kernel["args"]))

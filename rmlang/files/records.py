@@ -1,0 +1,179 @@
+"""One run as JSON and arrays, and back. Nothing here is pickled, or needs a spec to be read."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, fields
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rmlang.diagnostics import Diagnostic, Source, Span
+from rmlang.model.alphabet import Alphabet, Trace
+from rmlang.model.comparison import Results
+from rmlang.model.machine import RewardMachine
+from rmlang.model.policy import Policy
+from rmlang.model.results import Event, Learned, Run
+from rmlang.model.reward import Reward
+from rmlang.model.sample import Sample
+from rmlang.model.settings import SETTINGS_OF, Settings
+
+FORMAT = 1
+"""Keys and files may be added within a format. Whatever was once written must stay readable."""
+
+Json: TypeAlias = dict[str, Any]
+Arrays: TypeAlias = Mapping[str, NDArray[Any]]
+
+
+def results_json(results: Results, diagnostics: Sequence[Diagnostic]) -> Json:
+    """What `result.json` holds and `rmlang run --json` prints."""
+    return {
+        "format": FORMAT,
+        "ok": results.ok and all(one.severity == "warning" for one in diagnostics),
+        "missing": results.missing,
+        "runs": [summary(run) for run in results],
+        "diagnostics": [one.to_json() for one in diagnostics],
+    }
+
+
+def summary(run: Run) -> Json:
+    taken = SETTINGS_OF.get(run.algorithm, frozenset())
+    return {
+        "learn": run.learn,
+        "algorithm": run.algorithm,
+        "task": run.task,
+        "seed": run.seed,
+        "steps": run.steps,
+        "value": run.value,
+        "sampled": run.sampled,
+        "optimum": run.optimum,
+        "solved_at": run.solved_at,
+        "seconds": run.seconds,
+        "machine": run.learned and _verdict(run.learned),
+        "dropped_advice": list(run.dropped_advice),
+        "events": [{**vars(event), "trace": _lists(event.trace)} for event in run.events],
+        "failure": run.failure and run.failure.to_json(),
+        "settings": {name: one for name, one in asdict(run.settings).items() if name in taken},
+        "set": dict(run.constants),
+        "sweep": dict(run.sweep),
+    }
+
+
+def record_of(run: Run, sources: Sequence[Source]) -> tuple[Json, Arrays]:
+    """The whole run. Places in the spec refer to `sources` by number."""
+    record = summary(run) | {
+        "settings": asdict(run.settings),
+        "alphabet": _alphabet_json(run.policy.alphabet),
+        "route": run.route,
+        "curve": run.curve,
+    }
+    arrays: dict[str, NDArray[Any]] = {"actions": run.policy.actions, "memory": run.policy.memory}
+    if run.learned:
+        machine = run.learned.machine
+        record["machine"] |= {
+            "name": machine.name,
+            "alphabet": _alphabet_json(machine.alphabet),
+            "names": machine.states,
+            "final": machine.final.tolist(),
+            "next": machine.next.tolist(),
+            "rewards": machine.rewards,
+        }
+    if failure := run.failure:
+        record["failure"] |= {
+            "span": _span_json(failure.span, sources),
+            "related": [(_span_json(span, sources), caption) for span, caption in failure.related],
+        }
+    if (traces := run.traces) is not None:
+        record["traces"] = _alphabet_json(traces.alphabet)
+        arrays |= {name: getattr(traces, name) for name in _TRACE_ARRAYS}
+    return record, arrays
+
+
+def run_from(record: Json, arrays: Arrays, sources: Sequence[Source]) -> Run:
+    known = {field.name for field in fields(Settings)}
+    settings = {
+        name: tuple(value) if isinstance(value, list) else value
+        for name, value in record["settings"].items()
+        if name in known
+    }
+    traces = None
+    if "traces" in record:
+        traces = Sample(_alphabet(record["traces"]), *(arrays[name] for name in _TRACE_ARRAYS))
+    return Run(
+        **{name: record[name] for name in _PLAIN},
+        settings=Settings(**settings),
+        constants=record["set"],
+        curve=tuple((step, value) for step, value in record["curve"]),
+        policy=Policy(_alphabet(record["alphabet"]), arrays["memory"], arrays["actions"]),
+        learned=record["machine"] and _learned(record["machine"]),
+        events=tuple(Event(**one | {"trace": _trace(one["trace"])}) for one in record["events"]),
+        route=tuple(record["route"]),
+        failure=record["failure"] and _diagnostic(record["failure"], sources),
+        traces=traces,
+    )
+
+
+_PLAIN = (
+    *("learn", "algorithm", "task", "seed", "sweep", "steps", "seconds"),
+    *("value", "sampled", "optimum", "solved_at"),
+)
+_TRACE_ARRAYS = ("letters", "rewards", "offsets", "ends")
+
+
+def _verdict(learned: Learned) -> Json:
+    return {
+        "states": learned.machine.live_states,
+        "equivalent": learned.equivalent,
+        "differs_on": _lists(learned.differs_on),
+        "minimal": learned.minimal,
+        "assumes": list(learned.assumes),
+    }
+
+
+def _learned(record: Json) -> Learned:
+    machine = RewardMachine(
+        record["name"],
+        _alphabet(record["alphabet"]),
+        tuple(record["names"]),
+        np.array(record["final"], np.bool_),
+        np.array(record["next"], np.int32),
+        tuple(tuple(Reward(*reward) for reward in row) for row in record["rewards"]),
+    )
+    assumes, differs_on = tuple(record["assumes"]), _trace(record["differs_on"])
+    return Learned(machine, record["minimal"], assumes, record["equivalent"], differs_on)
+
+
+def _span_json(span: Span | None, sources: Sequence[Source]) -> list[int] | None:
+    if span is None or span.source not in sources:
+        return None
+    return [sources.index(span.source), span.start, span.end]
+
+
+def _diagnostic(record: Json, sources: Sequence[Source]) -> Diagnostic:
+    def span(place: list[int]) -> Span:
+        return Span(sources[place[0]], place[1], place[2])
+
+    return Diagnostic(
+        record["message"],
+        record["span"] and span(record["span"]),
+        record["help"],
+        tuple(record["notes"]),
+        tuple((span(place), caption) for place, caption in record["related"] if place),
+    )
+
+
+def _alphabet_json(alphabet: Alphabet) -> Json:
+    return {"labels": alphabet.labels, "letters": _lists(alphabet.letters)}
+
+
+def _alphabet(record: Json) -> Alphabet:
+    return Alphabet(tuple(record["labels"]), tuple(map(frozenset, record["letters"])))
+
+
+def _lists(trace: Trace | None) -> list[list[str]] | None:
+    return None if trace is None else [sorted(letter) for letter in trace]
+
+
+def _trace(lists: list[list[str]] | None) -> Trace | None:
+    return None if lists is None else tuple(map(frozenset, lists))
