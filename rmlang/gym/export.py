@@ -107,7 +107,7 @@ class SpecEnv(gymnasium.Env[dict[str, Any], Any]):
             self.render()
 
 
-class _TableWorld(gymnasium.Env[int, Any]):
+class _TableWorld(gymnasium.Env[Any, Any]):
     """Samples a world's tables. It pays nothing, and gives each step's labels in `info`."""
 
     metadata = {"render_modes": ["ansi"]}  # noqa: RUF012

@@ -110,14 +110,20 @@ def _unknown_id(declaration: GymDeclaration) -> RmlangError:
 
 
 def _check_options(declaration: GymDeclaration, registration: EnvSpec) -> None:
-    creator = registration.entry_point
-    if not (creator and declaration.options):
+    creator: Any = registration.entry_point
+    if not (creator and (options := declaration.options)):
         return
+    if options.get("map_name", "") is None and "FrozenLake" in str(creator) and not options.get("desc"):
+        raise error(
+            "without `map_name` or `desc`, each copy of the lake draws a map that no seed fixes",
+            declaration.span,
+            help='write the map out, as in `option desc = ["SFF", "FHF", "FFG"]`',
+        )
     creator = load_env_creator(creator) if isinstance(creator, str) else creator
     parameters = inspect.signature(creator).parameters
     if any(one.kind == one.VAR_KEYWORD for one in parameters.values()):
         return
-    for name, value in declaration.options.items():
+    for name, value in options.items():
         if name not in parameters:
             listing = f"its options are {', '.join(parameters)}" if parameters else "it has none"
             raise error(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 from collections import defaultdict
 from collections.abc import Iterable
@@ -42,7 +43,7 @@ def model_of(declaration: GymDeclaration) -> Mdp | None:
         return None  # A saved run's spec can still be read, without the object that it ran on.
     env, horizon, labeller, uses_info = make(declaration)
     declaration = replace(declaration, labeller=labeller)
-    with env:
+    with contextlib.closing(env):
         actions, observations = actions_of(env, declaration), Observations(env, declaration)
         if uses_info or not _is_its_model(env):
             return None
@@ -105,7 +106,7 @@ def _lowered(
     states = sorted(met, key=observations.number)
     number = {observation: index for index, observation in enumerate(states)}
     pairs = [pair for state in states for pair in rows.get(state, [{}] * len(actions))]
-    afters, letters, ends = zip(*(outcome for pair in pairs for outcome in pair), strict=True)
+    afters, letters, endings = zip(*(outcome for pair in pairs for outcome in pair), strict=True)
     named = sorted(name for letter in set(letters) for name in letter if _MARK not in name)
     labels = tuple(dict.fromkeys([*declaration.labels, *named]))
     alphabet = Alphabet(labels, tuple(dict.fromkeys(letters)))
@@ -119,7 +120,7 @@ def _lowered(
         successor=np.array([number[after] for after in afters], np.int32),
         probability=np.array([chance for pair in pairs for chance in pair.values()]),
         letter=np.array([alphabet.number[letter] for letter in letters], np.int32),
-        ends=np.array(ends, np.bool_),
+        ends=np.array(endings, np.bool_),
         starts=np.array([number[start] for start in starts], np.int32),
         start_probability=chances[chances > 0],
         discount=declaration.discount,

@@ -1,0 +1,76 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import rmlang
+from rmlang.analysis.judge import Judge
+from rmlang.model.policy import Policy
+from tests.oracles import exact_value, small_specs, values_of_all_policies
+
+ROOT = Path(__file__).parents[2]
+EXPECTED = json.loads((ROOT / "tests/expected.json").read_text())
+quick = settings(derandomize=True, max_examples=80, deadline=None)
+
+
+@pytest.mark.parametrize("case", EXPECTED, ids=lambda case: f"{case['spec']}{case.get('set', '')}")
+def test_optima_match_an_independent_solver(case):
+    analysis = rmlang.check(rmlang.load(ROOT / "examples" / case["spec"], set=case.get("set")))
+    assert analysis.states == case["states"]
+    optima = {name: facts.optimum for name, facts in analysis.machines.items()}
+    assert optima == pytest.approx(case["optimum"], abs=1e-8)
+
+
+@quick
+@given(small_specs())
+def test_optimum_and_worst_are_the_extremes_over_all_policies(spec):
+    values = list(values_of_all_policies(spec.mdp, spec.machines["m"]))
+    judge = Judge(spec.mdp, spec.machines["m"])
+    assert judge.optimum == pytest.approx(max(values), rel=1e-9, abs=1e-11)
+    assert judge.worst == pytest.approx(min(values), rel=1e-9, abs=1e-9)
+
+
+@quick
+@given(small_specs(most_states=7, most_machine_states=4), st.integers(0, 2**32))
+def test_a_policy_with_any_memory_has_the_value_of_its_linear_system(spec, seed):
+    mdp, machine, random = spec.mdp, spec.machines["m"], np.random.default_rng(seed)
+    memory = random.integers(3, size=(3, len(mdp.alphabet)), dtype=np.int32)
+    policy = Policy(mdp.alphabet, memory, random.integers(2, size=(mdp.states, 3), dtype=np.int32))
+    expected = exact_value(mdp, machine, lambda s, _, m: policy.act(s, m), policy.remember)
+    assert Judge(mdp, machine).value(policy) == pytest.approx(expected, rel=1e-9, abs=1e-9)
+
+
+def corridor(length, transitions, discount=0.95):
+    spec = rmlang.loads(f"""
+        environment grid {{ map = "@{"." * (length - 1)}g"; discount = {discount} }}
+        labels {{ goal = at "g" }}
+        machine m {{ start s; {transitions} }}
+    """)
+    return Judge(spec.mdp, spec.machines["m"])
+
+
+def test_a_distant_goal_keeps_its_relative_precision():
+    judge = corridor(3000, "final done; s -> done on goal reward 1")
+    assert judge.optimum == pytest.approx(0.95**2999, rel=1e-9, abs=0)
+
+
+def test_a_discount_near_one_converges():
+    judge = corridor(2, "s -> t on goal reward 1; t -> s on !goal", discount=0.999999)
+    assert judge.optimum == pytest.approx(0.999999 / (1 - 0.999999**2), rel=1e-8)
+
+
+def test_solved_at_is_where_the_curve_stays_near_the_optimum():
+    judge = corridor(1, "final done; s -> done on goal reward 1")
+    curve = [(0, 0.0), (100, 1.0), (200, 0.96), (300, 0.97), (400, 1.0)]
+    assert judge.solved_at(curve, tolerance=0.03) == 300
+    assert judge.solved_at(curve, tolerance=0.05) == 100
+    assert judge.solved_at([*curve, (500, 0.9)], tolerance=0.03) is None
+
+
+def test_never_finishing_under_a_step_cost_is_not_solved():
+    judge = corridor(80, "final done; s -> done on goal; s -> s otherwise reward -1")
+    assert judge.optimum - judge.worst < 0.03 * abs(judge.optimum)
+    assert judge.solved_at([(0, judge.worst)], tolerance=0.03) is None
