@@ -39,12 +39,11 @@ class Worker:
         self._call(os.getpid)
 
     def train(self, parcel: Parcel, order: dict[str, Any]) -> list[Run]:
-        runs: list[Run] | None
         while (runs := self._call(_train_unless_cold, parcel, order)) is None:
             # One process compiles at a time; the next one then finds the kernel in the cache.
             with global_compiler_lock:
                 self._call(_compile_wanted)
-        return runs
+        return list(runs)
 
     def stop(self) -> None:
         with self._guard:

@@ -62,7 +62,7 @@ def summary(run: Run) -> Json:
 
 def record_of(run: Run, sources: Sequence[Source]) -> tuple[Json, Arrays]:
     """The whole run. Places in the spec refer to `sources` by number."""
-    record = summary(run) | {
+    record: Json = summary(run) | {
         "settings": asdict(run.settings),
         "alphabet": _alphabet_json(run.policy.alphabet),
         "route": run.route,
@@ -92,7 +92,7 @@ def record_of(run: Run, sources: Sequence[Source]) -> tuple[Json, Arrays]:
 
 def run_from(record: Json, arrays: Arrays, sources: Sequence[Source]) -> Run:
     known = {field.name for field in fields(Settings)}
-    settings = {
+    settings: Json = {
         name: tuple(value) if isinstance(value, list) else value
         for name, value in record["settings"].items()
         if name in known

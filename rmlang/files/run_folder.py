@@ -77,7 +77,7 @@ class RunFolder:
                 f"{path} is not a run folder: it has no {_MANIFEST}"
                 if os.path.exists(path)  # noqa: PTH110
                 else f"there is no folder {path}",
-                help=inside and f"name one of the folders in it, such as {inside.parent}",
+                help=f"name one of the folders in it, such as {inside.parent}" if inside else None,
             )
         with _reading(path / _MANIFEST):
             manifest = json.loads(_text(path / _MANIFEST))

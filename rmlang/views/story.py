@@ -84,7 +84,8 @@ def verdicts(run: Run) -> Iterator[str]:
     elif learned.equivalent:
         yield f"Equivalent to `{run.task}` in this environment."
     else:
-        yield f"Not equivalent to `{run.task}`: they differ after {compact(learned.differs_on or ())}"
+        trace = compact(learned.differs_on or ())
+        yield f"Not equivalent to `{run.task}`: they differ after {trace}"
     if learned.minimal:
         assuming = f", assuming: {', '.join(learned.assumes)}" if learned.assumes else ""
         yield f"Minimal: no smaller machine fits the evidence{assuming}."
@@ -112,7 +113,7 @@ def across_seeds(group: Group) -> Iterator[str]:
 
 def drops(group: Group, advice: str) -> list[Event]:
     """Where each seed dropped the advice, starting with the typical one."""
-    runs = sorted(group.runs, key=group.typical.__ne__)
+    runs = dict.fromkeys([group.typical, *group.runs])
     return [event for run in runs for event in run.events if event.advice == advice]
 
 
