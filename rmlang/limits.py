@@ -1,6 +1,8 @@
 """Every size that can explode, and where rmlang refuses it. docs/limits.md explains them."""
 
 FILE_BYTES = 16_000_000
+FILE_TOKENS = 500_000
+"""Words and signs in one spec file. A map counts as one."""
 NESTING_DEPTH = 100
 IMPORT_DEPTH = 32
 WORLD_STATES = 4_000_000
