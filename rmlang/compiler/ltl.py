@@ -2,12 +2,13 @@
 
 Spot reads every set of a formula's labels as a letter, so twelve goals cost it half a million
 edges. It is therefore given only the parts under the Boolean operators, and those are combined
-over the letters that can occur.
+over the letters that can occur. For the same reason, Spot leaves a long errand nondeterministic,
+and it is made deterministic here, on those letters alone.
 """
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -29,6 +30,7 @@ from rmlang.syntax.formulas import (
     labels_in,
 )
 
+_FEW_LABELS = 8
 _DISTRIBUTES_OVER = {"G": "&", "F": "|", "X": "&|", "WX": "&|"}
 _WEAK: dict[str, Literal["W", "R"]] = {"U": "W", "W": "W", "M": "R", "R": "R"}
 _STRONG: dict[str, Literal["U", "M"]] = {"U": "U", "W": "U", "M": "M", "R": "M"}
@@ -79,27 +81,33 @@ def unbroken(formula: Ltl, hopeful: bool = True) -> Ltl:
 
 
 class _Translated(Language):
-    """One of Spot's automata, with its atoms bound to labels."""
+    """One of Spot's automata, with its atoms bound to labels. A state is a set of Spot's."""
 
-    def __init__(self, dfa: Any, labels: tuple[str, ...]) -> None:
-        self.labels, self.start = labels, dfa["start"]
-        self._tests: list[list[int]] = dfa["tests"]
-        outcomes: list[tuple[Hashable, bool]] = [
-            (ALWAYS if accepting and edges == [[1, state]] else state, accepting)
-            for state, (edges, accepting) in enumerate(
-                zip(dfa["edges"], dfa["accepting"], strict=True)
-            )
-        ]
-        self._edges = [[(test, outcomes[target]) for test, target in row] for row in dfa["edges"]]
+    def __init__(self, automaton: Any, labels: tuple[str, ...]) -> None:
+        self.labels, self.start = labels, frozenset([automaton["start"]])
+        self._tests: list[list[int]] = automaton["tests"]
+        self._edges: list[list[list[int]]] = automaton["edges"]
+        self._accepting = {state for state, final in enumerate(automaton["accepting"]) if final}
+        self._safe = {state for state in self._accepting if [1, state] in self._edges[state]}
+        self._moves: dict[tuple[int, Letter], list[int]] = {}
 
-    def advance(self, state: int, letter: Letter) -> tuple[Hashable, bool]:
-        for test, outcome in self._edges[state]:
+    def advance(self, state: frozenset[int], letter: Letter) -> tuple[Hashable, bool]:
+        targets: set[int] = set()
+        for one in state:
+            if (one, letter) not in self._moves:
+                self._moves[one, letter] = list(self._targets(one, letter))
+            targets.update(self._moves[one, letter])
+        if not self._safe.isdisjoint(targets):
+            return ALWAYS, True
+        return frozenset(targets) or NEVER, not self._accepting.isdisjoint(targets)
+
+    def _targets(self, state: int, letter: Letter) -> Iterator[int]:
+        for test, target in self._edges[state]:
             while test > 1:
                 atom, absent, present = self._tests[test]
                 test = present if self.labels[atom] in letter else absent
             if test:
-                return outcome
-        return NEVER, False
+                yield target
 
 
 def _split(formula: Ltl, translated: dict[str, Any]) -> Language:
@@ -121,7 +129,8 @@ def _split(formula: Ltl, translated: dict[str, Any]) -> Language:
     labels = tuple(dict.fromkeys(label.name for label in labels_in(formula)))
     text = _for_spot(formula, {label: f"p{index}" for index, label in enumerate(labels)})
     if text not in translated:
-        translated[text] = spot_process.translate(text, span)
+        is_long_errand = len(labels) > _FEW_LABELS and _is_errand(formula)
+        translated[text] = spot_process.translate(text, not is_long_errand, span)
     return _Translated(translated[text], labels)
 
 
@@ -137,6 +146,20 @@ def _is_temporal(formula: Formula) -> bool:
     ):
         return any(map(_is_temporal, children(formula)))
     return True
+
+
+def _is_errand(formula: Ltl) -> bool:
+    """Whether no step starts an obligation anew, so that an automaton need only guess the order."""
+    match formula:
+        case Unary("F" | "X" | "WX", rest) | Bounded("X" | "WX", operand=rest):
+            return _is_errand(rest)
+        case Unary("G", invariant):
+            return not _is_temporal(invariant)
+        case Binary("U" | "W" | "->", meanwhile, rest):
+            return not _is_temporal(meanwhile) and _is_errand(rest)
+        case Junction(operands=operands):
+            return all(map(_is_errand, operands))
+    return not _is_temporal(formula)
 
 
 def _for_spot(formula: Ltl, atoms: dict[str, str]) -> str:

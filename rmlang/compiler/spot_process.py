@@ -31,11 +31,11 @@ class _Translator:
         self._lock = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
 
-    def translate(self, text: str, span: Span) -> Any:
-        """The DFA of a formula, as `spot_worker` describes it."""
+    def translate(self, text: str, deterministic: bool, span: Span) -> Any:
+        """The automaton of a formula, as `spot_worker` describes it."""
         with self._lock:
             try:
-                return self._ask(text, span)
+                return self._ask(json.dumps([text, deterministic]), span)
             except BaseException:
                 self.stop()
                 raise
@@ -47,13 +47,13 @@ class _Translator:
             with suppress(BrokenPipeError), process:
                 process.kill()
 
-    def _ask(self, text: str, span: Span) -> Any:
+    def _ask(self, request: str, span: Span) -> Any:
         if self._process and self._process.poll() is not None:
             self.stop()
         process = self._process or self._start(span)
         assert process.stdin and process.stdout
         with suppress(BrokenPipeError):
-            process.stdin.write(f"{text}\n".encode())
+            process.stdin.write(f"{request}\n".encode())
             process.stdin.flush()
         answer = process.stdout.readline()
         if answer.endswith(b"\n"):

@@ -34,7 +34,9 @@ def fresh_spot():
 
 
 @ltl
-def test_random_formulas_agree_with_their_definition():
+@pytest.mark.parametrize("few_labels", [8, 0])
+def test_random_formulas_agree_with_their_definition(few_labels, monkeypatch):
+    monkeypatch.setattr("rmlang.compiler.ltl._FEW_LABELS", few_labels)
     rng = random.Random(0)
     for _ in range(150):
         formula = random_ltl(rng, 3)
@@ -92,15 +94,18 @@ def test_many_labels_are_never_enumerated(monkeypatch):
     monkeypatch.delattr(Alphabet, "of_all_subsets")
     labels = "\n".join(f"a{n} = n == {n}" for n in range(1, 41))
     goals = " & ".join(f"F a{n}" for n in range(1, 13))
+    errand = "".join(f"!a40 U (a{n} & X(" for n in range(1, 20)) + "F a20" + "))" * 19
     spec = rmlang.loads(f"""
         environment mdp {{ var n: 0..40 = 0; action go {{ n = (n + 1) % 41 }} }}
         labels {{ {labels} }}
         advice all_twelve = ltl {{ {goals} }}
         advice none = ltl {{ G !({" | ".join(f"a{n}" for n in range(1, 41))}) }}
         machine task = ltl {{ {goals} }}
+        machine errand = ltl {{ {errand} }}
     """)
     assert spec.advice["all_twelve"].dfa.next.shape == (4096, 41)
     assert spec.advice["none"].dfa.states == 2
+    assert len(spec.machines["errand"].states) == 22
     assert spec.machines["task"].next.shape == (4096, 41)
 
 
