@@ -109,7 +109,13 @@ def test_the_output_file_chooses_the_format(dfa, name, opening):
 
 
 @pytest.mark.parametrize(
-    "arguments", [[], ["spec.rm", "--ltl", "a"], ["--regex", "a", "--set", "n=1"]]
+    "arguments",
+    [
+        [],
+        ["spec.rm", "--ltl", "a"],
+        ["spec.rm", "-o", "./spec.rm"],
+        ["--regex", "a", "--set", "n=1"],
+    ],
 )
 def test_bad_usage(dfa, arguments):
     assert "usage:" in dfa(*arguments, status=2)
