@@ -7,10 +7,11 @@ from collections import Counter
 from rmlang.compiler.checking import DISTRIBUTIONS, Checker
 from rmlang.compiler.names import Scope
 from rmlang.compiler.reporting import Report, each, twice
-from rmlang.compiler.terms import TRUE, Holds, Term, labels_read
+from rmlang.compiler.terms import TRUE, Fault, Holds, Term, labels_read
 from rmlang.compiler.transitions import Edge, Payment, PaymentChoice, TransitionRules
 from rmlang.compiler.variables import check_updates, declare, slots
 from rmlang.diagnostics import Diagnostic, did_you_mean, error
+from rmlang.model.reward import Reward
 from rmlang.syntax import expressions as ex
 from rmlang.syntax import tree
 
@@ -21,10 +22,19 @@ def marked(body: tree.Automaton, mark: str) -> list[ex.Name]:
     return [state for one in body.markings if one.mark == mark for state in one.states]
 
 
-def check_payment(reward: ex.Expression, scope: Scope, checker: Checker) -> Payment | PaymentChoice:
+def constant_reward(reward: ex.Expression, checker: Checker) -> Reward:
+    try:
+        return _check_payment(reward, Scope("a formula's reward"), checker).pay(())
+    except Fault as fault:
+        raise error(fault.message, fault.span, fault.help) from None
+
+
+def _check_payment(
+    reward: ex.Expression, scope: Scope, checker: Checker
+) -> Payment | PaymentChoice:
     """A distribution may stand in a branch of an `if`, or be the whole of a `def`."""
     if isinstance(reward, ex.Conditional):
-        branches = (check_payment(one, scope, checker) for one in (reward.then, reward.otherwise))
+        branches = (_check_payment(one, scope, checker) for one in (reward.then, reward.otherwise))
         return PaymentChoice(checker.check(reward.condition, scope, "truth"), *branches)
     named = checker.names.values.get(reward.text) if isinstance(reward, ex.Name) else None
     call = named.value if isinstance(named, tree.Def) else reward
@@ -64,7 +74,7 @@ def check_automaton(
                 raise error("a dfa pays no rewards", transition.reward.span)
             if transition.reward:
                 with report.attempt():
-                    payment = check_payment(transition.reward, scope, checker)
+                    payment = _check_payment(transition.reward, scope, checker)
             updates = check_updates(transition.updates, counters, scope, checker)
             return Edge(guard, transition.target.text, payment, updates, transition.span)
 
@@ -129,8 +139,8 @@ def _check_states(body: tree.Automaton, report: Report) -> None:
     others = [state for one in body.markings for state in one.states]
     for state in (*others, *targets):
         if state.text == ANY:
-            hint = "`any` stands for every state that is not final; name one state here"
-            report.add(Diagnostic("`any` can only stand before `->`", state.span, hint))
+            meaning = "`any` stands for every state that is not final; name one state here"
+            report.add(Diagnostic("`any` can only stand before `->`", state.span, meaning))
     if not starts:
         return
     entered = {state.text: state for state in (*starts, *targets)}
@@ -143,7 +153,7 @@ def _check_states(body: tree.Automaton, report: Report) -> None:
         reported.add(state.text)
         message = f"no transition leads to the state `{state.text}`"
         hint = did_you_mean(state.text, entered)
-        near = entered.get(hint.split("`")[1]) if hint else None
+        near = next((one for name, one in entered.items() if f"`{name}`" in (hint or "")), None)
         if near and mentions[near.text] == 1:
             related = ((near.span, f"did you mean `{state.text}` here?"),)
             report.add(Diagnostic(message, state.span, related=related))

@@ -214,8 +214,13 @@ class Checker:
             raise error(f"`{name}(…)` can only be used {_ONLY_IN[name]}", call.span)
         if name == "at":
             raise error("`at` takes no brackets", call.span, 'write it like `at "c"`')
-        if name in ("not", "and", "or"):
-            raise error(f"`{name}` is not an operator", call.function.span, "write `!`, `&` or `|`")
+        if name == "not":
+            raise error("`not` is not an operator", call.function.span, "write `!`")
+        if name in ("normal", "gaussian"):
+            hint = (
+                "noise must be bounded: use `uniform(low, high)` or `triangular(low, mode, high)`"
+            )
+            raise error(f"there is no `{name}` distribution", call.function.span, hint)
         if self.names.exists(name):
             message = f"`{name}` is not a function"
             raise error(message, call.span, f"write `{name}` without brackets")

@@ -35,7 +35,7 @@ class Space:
 
     def digits(self, codes: Codes, slot: int) -> Offsets:
         domain = self.domains[slot]
-        return (codes // self.strides[slot] % domain.size).astype(np.int64) + domain.low
+        return np.asarray(codes // self.strides[slot] % domain.size, np.int64) + domain.low
 
     def column(self, codes: Codes, slot: int) -> NDArray[Any]:
         digits = self.digits(codes, slot)

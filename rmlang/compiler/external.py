@@ -29,7 +29,6 @@ _PLAIN: dict[object, tuple[type, ...]] = {
 }
 
 
-@dataclass(frozen=True, eq=False)
 class _Read(Term):
     """An observation, a part of one, or an entry of `info`. Its kind is checked as it is read."""
 
@@ -76,24 +75,26 @@ class _Read(Term):
 
 @dataclass(frozen=True, eq=False)
 class StepLabeller:
-    labels: tuple[tuple[str, Term], ...]
+    labels: tuple[tuple[str, Term, Span], ...]
 
     def __call__(
         self, before: Any, action: int, after: Any, reward: float, info: Mapping[str, Any], /
     ) -> Letter:
         frame = (before, int(action), after, float(reward), info)
-        try:
-            return frozenset([name for name, term in self.labels if term.function(frame)])
-        except Fault as fault:
-            note = f"on the step from {before} to {after}, with the action {action}"
-            raise error(fault.message, fault.span, fault.help, [note]) from None
+        holding = []
+        for name, term, span in self.labels:
+            try:
+                if term.function(frame):
+                    holding.append(name)
+            except Fault as fault:
+                note = f"on the step from {before} to {after}, with the action {action}"
+                raise error(fault.message, fault.span or span, fault.help, [note]) from None
+        return frozenset(holding)
 
 
 def gymnasium_scope(checker: Checker) -> Scope:
     def scope(place: str, slot: int, others: dict[str, Term], before: Scope | None) -> Scope:
-        environment = checker.names.environment
-        observation = _Read("unknown", slot, "observation", environment and environment.kind.span)
-        names = {"observation": observation, **others}
+        names = {"observation": _Read("unknown", slot, "observation", None), **others}
         return Scope(place, names, before, external=partial(_read, checker, slot))
 
     step: dict[str, Term] = {"action": Slot("number", _ACTION), "reward": Slot("number", _REWARD)}
@@ -132,14 +133,16 @@ def declare_gymnasium(
     def value_of(given: ex.Expression) -> object:
         if isinstance(given, ex.Listing):
             return [value_of(item) for item in given.items]
-        is_none = given == ex.Name("none", span=span) and "none" not in checker.names.values
+        is_none = ex.is_word(given, "none") and "none" not in checker.names.values
         return None if is_none else checker.constant(given)
 
     report = Report()
     given = (item for item in environment.items if isinstance(item, tree.Option))
     options = {name: value_of(one.value) for name, one in by_name(given, "option", report).items()}
     report.finish()
-    labeller = StepLabeller(tuple(labels.items()))
+    labeller = StepLabeller(
+        tuple((name, term, checker.names.labels[name].span) for name, term in labels.items())
+    )
     uses_info = any(map(_uses_info, labels.values()))
     return GymDeclaration(
         identifier, options, tuple(labels), labeller, uses_info, discount, horizon, span

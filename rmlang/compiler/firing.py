@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import islice, product
 from math import prod
+from typing import cast
 
+from rmlang import limits
 from rmlang.compiler.terms import Apply, Holds, Junction, Term, Value
 from rmlang.compiler.transitions import Edge, Overlap, State, TransitionRules
 from rmlang.diagnostics import Diagnostic, Span, warning
@@ -14,7 +16,7 @@ from rmlang.model.machine import RewardMachine
 from rmlang.model.mdp import Mdp
 from rmlang.model.rules import tabulate
 
-_ALL_SUBSETS_CELLS = 2**16
+_ALL_SUBSETS_CELLS = 2**18
 _LETTERS_PER_GUARD = 8
 _SEARCHED_OUTCOMES = 1_000_000
 
@@ -22,7 +24,10 @@ _SEARCHED_OUTCOMES = 1_000_000
 def own_alphabet(rules: TransitionRules, what: str, span: Span) -> Alphabet:
     """Letters for an automaton whose world is unknown. On none of them do two guards overlap."""
     states = len(rules.tiers) * prod(counter.size for counter in rules.counters)
-    if states << len(rules.labels) <= _ALL_SUBSETS_CELLS or len(rules.labels) <= 2:
+    mentioned = len(rules.labels)
+    if mentioned <= limits.SUBSET_LABELS and (
+        min(states, limits.AUTOMATON_STATES) << mentioned <= _ALL_SUBSETS_CELLS
+    ):
         candidates = Alphabet.of_all_subsets(rules.labels)
     else:
         singletons = (frozenset([label]) for label in rules.labels)
@@ -69,7 +74,7 @@ def dead_transitions(machine: RewardMachine, mdp: Mdp) -> Iterator[Diagnostic]:
     """Warn of each transition that never fires, unless an earlier one keeps its state unreached."""
     rules = machine.rules
     assert isinstance(rules, TransitionRules)
-    states: list[State] = list(machine.rule_states)  # type: ignore[arg-type]
+    states = cast(tuple[State, ...], machine.rule_states)
     silent = set(rules.edges)
     reached = set()
     for state, letter in _steps(machine, mdp):

@@ -20,6 +20,7 @@ from rmlang.diagnostics import Span, error
 from rmlang.model.arrays import Bools
 from rmlang.syntax import expressions as ex
 from rmlang.syntax import tree
+from rmlang.syntax.nodes import walk
 
 SETTINGS = ("map", "walls", "wall", "start", "floor", "slip")
 _STEPS = np.array([(0, -1), (1, 0), (0, 1), (-1, 0)], np.int32)
@@ -150,6 +151,4 @@ def _here(table: Bools | np.ndarray, first_slot: int = 0) -> Term:
 
 
 def tiles_mentioned(*roots: object) -> list[ex.Text]:
-    return [
-        node.tiles for node in ex.walk(*roots) if isinstance(node, ex.At | tree.Push | tree.Block)
-    ]
+    return [node.tiles for node in walk(*roots) if isinstance(node, ex.At | tree.Push | tree.Block)]

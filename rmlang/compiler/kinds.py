@@ -56,12 +56,12 @@ def converted(term: Term, kind: Kind, span: Span) -> Term:
 
 def _help(term: Term, kind: Kind, span: Span) -> str | None:
     text = span.text if len(span.text) <= 40 and "\n" not in span.text else "…"
+    if isinstance(term, Value):
+        return "write `true` or `false`" if (term.kind, kind) == ("number", "truth") else None
     if (term.kind, kind) == ("truth", "number"):
         return f"write `if {text} then 1 else 0`"
     if kind != "truth":
         return None
     if isinstance(term.kind, tuple):
         return f"compare it, as in `{text} == {term.kind[0]}`"
-    if isinstance(term, Value):
-        return "write `true` or `false`" if term.kind == "number" else None
     return f"compare it, as in `{text} > 0`"

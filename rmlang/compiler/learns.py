@@ -74,7 +74,7 @@ class LearnCompiler:
         if name not in _KNOWN:
             raise unknown("setting", setting.name, _KNOWN)
         if name == "task":
-            if given == ex.Name(OWN_REWARDS, span=given.span) and not self._is_external:
+            if ex.is_word(given, OWN_REWARDS) and not self._is_external:
                 raise error("only a Gymnasium environment has rewards of its own", given.span)
             own = [OWN_REWARDS] if self._is_external else []
             return self._names(given, "machine", [*self._machines, *own], {"all": self._machines})

@@ -15,6 +15,7 @@ from rmlang.diagnostics import Diagnostic, Span, error
 from rmlang.model.arrays import Bools
 from rmlang.model.mdp import GridLayout
 
+_THIN = "with `walls = thin`, cells stand at the odd columns of the odd lines, counting from 0"
 _ODD_BLANK = re.compile(r"[^\S\n\t ]")
 
 
@@ -124,7 +125,7 @@ class Map:
             hint = f'use it, as in `at "{tile}"`, or say `floor = "{tile}"` or `wall = "{tile}"`'
             if tile in "|-" and not legend.thin:
                 hint = "for walls between cells, say `walls = thin`"
-            span = drawing.span(*divmod(first, is_cell.shape[1]))
+            span = drawing.span(*divmod(first, len(is_cell[0])))
             shown = tile if tile.isprintable() else f"U+{ord(tile):04X}"
             report.add(Diagnostic(f"nothing mentions the tile `{shown}`", span, hint))
         if not self.tiles(legend.start).any():
@@ -139,6 +140,3 @@ class Map:
             cells[self.tiles(characters)] = ord(shown)
         rows = tuple(row.tobytes().decode("utf-32-le") for row in cells)
         return GridLayout(rows, self.solid, self.wall_right, self.wall_below)
-
-
-_THIN = "with `walls = thin`, cells stand at the odd columns of the odd lines, counting from 0"

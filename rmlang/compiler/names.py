@@ -10,7 +10,8 @@ from rmlang.compiler.reporting import Report, by_name, twice
 from rmlang.compiler.terms import Term
 from rmlang.diagnostics import RmlangError, did_you_mean, error
 from rmlang.syntax import tree
-from rmlang.syntax.expressions import Call, Expression, Index, Name, Text, walk
+from rmlang.syntax.expressions import Call, Expression, Index, Name, Text
+from rmlang.syntax.nodes import walk
 
 MOVES = ("up", "right", "down", "left")
 _BUILT_IN = {"grid": ("x", "y"), "gymnasium": ("observation", "reward")}
@@ -84,7 +85,6 @@ class Names:
 
     def not_found(self, name: Name, scope: Scope, wants_truth: bool = False) -> RmlangError:
         text, span = name.text, name.span
-        is_label = scope.reads_labels and wants_truth
         if text in self.symbols and text not in self.variables and text not in self.labels:
             hint = f"compare with it, as in `action == {text}`, in a `labels` block"
             is_action = self.symbols[text] == "an action" and wants_truth
@@ -100,7 +100,7 @@ class Names:
             return error(f"`{text}` is not a number", span, "numbers must be finite")
         if text in _SPELLINGS:
             return error(f"unknown name `{text}`", span, f"write `{_SPELLINGS[text]}`")
-        if is_label:
+        if scope.reads_labels and wants_truth:
             return self.unknown_label(name, [*scope.names, *self.values])
         known = [*scope.names, *self.values, *scope.labels, *self.symbols, "true", "false"]
         return error(f"unknown name `{text}`", span, did_you_mean(text, known))
@@ -115,8 +115,7 @@ class Names:
         nodes = list(walk(definition.value))
         functions = {id(node.function) for node in nodes if isinstance(node, Call)}
         for node in nodes:
-            is_read = isinstance(node, Name) and id(node) not in functions
-            if is_read and isinstance(node, Name) and not self.exists(node.text):
+            if isinstance(node, Name) and id(node) not in functions and not self.exists(node.text):
                 hint = did_you_mean(node.text, [*self.values, *self.variables, *self.labels])
                 raise error(f"unknown name `{node.text}`", node.span, hint)
 

@@ -1,4 +1,7 @@
-"""The compiler's one way in: the text of a spec to a `Spec`. It reads no file itself."""
+"""The compiler's one way in: the text of a spec to a `Spec`. It reads no file itself.
+
+The lowering of formulas is imported where it is needed, since many specs have none.
+"""
 
 from __future__ import annotations
 
@@ -7,17 +10,15 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TypeAlias, cast, get_args
 
-from rmlang.compiler.automata import check_automaton, check_payment, marked
+from rmlang.compiler.automata import check_automaton, constant_reward, marked
 from rmlang.compiler.checking import Checker
 from rmlang.compiler.constants import Constants
 from rmlang.compiler.environments import EnvironmentCompiler
 from rmlang.compiler.firing import dead_transitions, own_alphabet
-from rmlang.compiler.formulas import compile_cause, formula_dfa, formula_machine
 from rmlang.compiler.learns import LearnCompiler
-from rmlang.compiler.names import Names, Scope
+from rmlang.compiler.names import Names
 from rmlang.compiler.program import Program, Reader
 from rmlang.compiler.reporting import Report, by_name, each, in_reading_order, unknown
-from rmlang.compiler.terms import Fault
 from rmlang.compiler.transitions import AcceptingRules, TransitionRules
 from rmlang.compiler.worlds import World, tabulate_world
 from rmlang.diagnostics import Diagnostic, Source, error, warning
@@ -27,7 +28,7 @@ from rmlang.model.dfa import Dfa
 from rmlang.model.external import GymDeclaration
 from rmlang.model.machine import RewardMachine
 from rmlang.model.mdp import Mdp
-from rmlang.model.reward import Reward
+from rmlang.model.reward import ZERO
 from rmlang.model.settings import OWN_REWARDS
 from rmlang.model.spec import Spec
 from rmlang.syntax import formulas, tree
@@ -145,26 +146,19 @@ class _Parts:
 
     def _add_formula_machine(self, declaration: tree.Machine, formula: formulas.Formula) -> None:
         name, span = declaration.name.text, declaration.name.span
+        reward = ZERO
         with self.report.attempt():
-            given = declaration.reward or Scalar(1, span=span)
-            payment = check_payment(given, Scope("a formula's reward"), self.checker)
-            try:
-                reward = payment.pay(())
-            except Fault as fault:
-                raise error(fault.message, fault.span, fault.help) from None
-            self._check_labels(formula)
-            if self.can_tabulate:
-                self.machines[name] = formula_machine(name, formula, reward, self.alphabet, span)
-                self._warn_if_immediate(self.machines[name], reward)
-            return
+            reward = constant_reward(declaration.reward or Scalar(1, span=span), self.checker)
         self._check_labels(formula)
+        if self.can_tabulate:
+            from rmlang.compiler.formulas import formula_machine
 
-    def _warn_if_immediate(self, machine: RewardMachine, reward: Reward) -> None:
-        _, paid, ended = next(machine.run([EMPTY]))
-        if ended and paid == reward and (reward.low or reward.high):
-            message = f"`{machine.name}` accepts one step without labels, so it can pay at once"
-            hint = "say what must happen too, as in `G !plant & F office`"
-            self.warnings.append(warning(message, machine.span, hint))
+            machine = formula_machine(name, formula, reward, self.alphabet, span)
+            self.machines[name] = machine
+            if reward != ZERO and next(machine.run([EMPTY]))[1] == reward:
+                message = f"`{name}` accepts one step without labels, so it can pay at once"
+                hint = "say what must happen too, as in `G !plant & F office`"
+                self.warnings.append(warning(message, span, hint))
 
     def add_advice(self, declaration: tree.Advice) -> None:
         name, span, body = declaration.name.text, declaration.name.span, declaration.body
@@ -182,12 +176,16 @@ class _Parts:
             self._check_labels(body)
             if not self.can_tabulate:
                 return
+            from rmlang.compiler.formulas import formula_dfa
+
             dfa = formula_dfa(body, self.alphabet)
         self.advice[name] = Advice(name, dfa, cast(Sign, sign.text), span)
 
     def add_cause(self, cause: tree.Cause) -> None:
         each(self._check_labels, (cause.premise, cause.conclusion))
         if self.can_tabulate:
+            from rmlang.compiler.formulas import compile_cause
+
             lowered = compile_cause(cause.premise, cause.conclusion, self.alphabet, cause.span)
             self.causes.append(lowered)
 

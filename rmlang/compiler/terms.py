@@ -9,7 +9,7 @@ from __future__ import annotations
 import operator
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property, reduce
 from typing import Any, Literal, TypeAlias
 
@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from rmlang import limits
 from rmlang.diagnostics import Span
+from rmlang.syntax.nodes import Record
 
 Kind: TypeAlias = Literal["number", "truth", "string", "unknown"] | tuple[str, ...]
 """A tuple is an enumeration. What a Gymnasium step holds is `unknown` until it is used."""
@@ -60,8 +61,7 @@ class Fault(Exception):
         self.message, self.span, self.row, self.help = message, span, row, help
 
 
-@dataclass(frozen=True, eq=False)
-class Term:
+class Term(Record):
     kind: Kind
     operands: tuple[Term, ...] = field(default=(), kw_only=True)
 
@@ -82,7 +82,7 @@ class Term:
         """The value in each of `rows` frames, given as one array a slot."""
         with np.errstate(all="ignore"):
             values = self._array(columns, np.True_)
-        return values if np.ndim(values) else np.full(rows, values)  # type: ignore[no-any-return]
+        return values if np.ndim(values) else np.full(rows, values)
 
     def _function(self) -> Function:
         raise NotImplementedError
@@ -95,7 +95,6 @@ class Term:
         return {name: value for name, value in vars(self).items() if name != "function"}
 
 
-@dataclass(frozen=True, eq=False)
 class Value(Term):
     value: Any
 
@@ -111,7 +110,6 @@ TRUE = Value("truth", True)
 FALSE = Value("truth", False)
 
 
-@dataclass(frozen=True, eq=False)
 class Slot(Term):
     index: int
 
@@ -122,7 +120,6 @@ class Slot(Term):
         return columns[self.index]
 
 
-@dataclass(frozen=True, eq=False)
 class Holds(Term):
     """Whether a label is in the letter, which is the frame's last value."""
 
@@ -133,7 +130,6 @@ class Holds(Term):
         return lambda frame: label in frame[-1]
 
 
-@dataclass(frozen=True, eq=False)
 class Lookup(Term):
     """A table's entry, with one operand for each of its one or two axes."""
 
@@ -151,7 +147,6 @@ class Lookup(Term):
         return self.table[tuple(operand._array(columns, live) for operand in self.operands)]
 
 
-@dataclass(frozen=True, eq=False)
 class Apply(Term):
     """An operation that needs all its operands. `+`, `min` and `max` take any number of them."""
 
@@ -215,7 +210,6 @@ class Apply(Term):
             raise Fault(message, self.span, int(np.argmax(rows)))
 
 
-@dataclass(frozen=True, eq=False)
 class Junction(Term):
     """`&` or `|`, which stops at the first operand that settles it."""
 
@@ -241,7 +235,6 @@ class Junction(Term):
         return unsettled != settling
 
 
-@dataclass(frozen=True, eq=False)
 class Choice(Term):
     """The operands are a condition, the value if it holds, and the value if not."""
 

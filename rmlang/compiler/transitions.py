@@ -131,11 +131,12 @@ class TransitionRules:
 
     def _overlap(self, state: State, letter: Letter, *edges: Edge) -> Overlap:
         first, second = sorted(edges, key=lambda edge: edge.span.start)
+        hint = "order does not matter, so make the guards exclusive, as in `a & !b`"
         return Overlap(
             Diagnostic(
                 f"two transitions of `{self.name_of(state)}` both fire on {self._show(letter)}",
                 second.span,
-                "order does not matter, so make the guards exclusive, as in `a & !b`",
+                "keep only one of them" if first.guard is second.guard else hint,
                 related=((first.span, "this one has another effect"),),
             )
         )

@@ -89,7 +89,7 @@ def _domain(declaration: tree.Var, checker: Checker) -> Domain:
         kind, low, high = tuple(first), 0, len(first) - 1
     else:
         kind, low, high = "truth", 0, 1
-    if isinstance(start, ex.Name) and start.text == "any":
+    if ex.is_word(start, "any"):
         return Domain(name, kind, low, high)
     initial = checker.constant(start, kind)
     if initial % 1 or not low <= initial <= high:

@@ -14,7 +14,7 @@ from rmlang import limits
 from rmlang.compiler.dynamics import Codes, Dynamics, LazyColumns, States
 from rmlang.compiler.reachability import reachable
 from rmlang.compiler.terms import Fault, Term
-from rmlang.diagnostics import error
+from rmlang.diagnostics import RmlangError, error
 from rmlang.model.alphabet import Alphabet
 from rmlang.model.arrays import Floats, Ints, Offsets
 from rmlang.model.mdp import GridLayout, Mdp, Variable
@@ -51,7 +51,7 @@ def tabulate_world(world: World) -> Mdp:
     batch = max(_OUTCOMES_AT_ONCE // widest, 1024)
     labeller = _Labeller(world, codes)
     offsets = np.zeros(len(codes) * actions + 1, np.int64)
-    successors, probabilities, letters, outcomes = [], [], [], 0
+    successors, probabilities, letters, endings, outcomes = [], [], [], [], 0
     for first in range(0, len(sources), batch):
         pair, successor, probability = _outcomes(dynamics, codes, sources[first : first + batch])
         outcomes += len(pair)
@@ -61,17 +61,19 @@ def tabulate_world(world: World) -> Mdp:
         letters.append(labeller.letters(pair // actions, pair % actions, successor))
         successors.append(successor)
         probabilities.append(probability)
+        endings.append(ends[successor])
 
     alphabet, renumbering = labeller.alphabet()
-    successor = _joined(successors)
+    for part in letters:
+        part[:] = renumbering[part]
     return Mdp(
         actions=tuple(dynamics.actions),
         alphabet=alphabet,
         offsets=np.cumsum(offsets, out=offsets),
-        successor=successor,
+        successor=_joined(successors),
         probability=_joined(probabilities),
-        letter=_joined([renumbering[part] for part in letters]),
-        ends=ends[successor],
+        letter=_joined(letters),
+        ends=_joined(endings),
         starts=starts.astype(np.int32),
         start_probability=np.full(len(starts), 1 / len(starts)),
         discount=world.discount,
@@ -84,7 +86,7 @@ def tabulate_world(world: World) -> Mdp:
     )
 
 
-def _too_many_outcomes(dynamics: Dynamics) -> Exception:
+def _too_many_outcomes(dynamics: Dynamics) -> RmlangError:
     message = f"this environment has more outcomes than the limit of {limits.WORLD_OUTCOMES:,}"
     return error(message, dynamics.span, notes=["each state, action and next state counts once"])
 

@@ -12,6 +12,7 @@ from rmlang.diagnostics import Source, Span, error
 from rmlang.syntax import expressions as ex
 from rmlang.syntax import formulas as fo
 from rmlang.syntax import tree
+from rmlang.syntax.nodes import Node
 
 _TRUTHS = {"true": True, "false": False}
 _SPELLINGS: dict[str, Any] = {"◇": "F", "□": "G", "○": "X", "↔": "<->"}
@@ -128,7 +129,7 @@ class _Builder:
     def block(self, span: Span, tiles: ex.Text, condition: ex.Expression) -> tree.Block:
         return tree.Block(tiles, condition, span=span)
 
-    def names(self, span: Span, *items: ex.Node) -> tuple[ex.Node, ...]:
+    def names(self, span: Span, *items: Node) -> tuple[Node, ...]:
         return items
 
     enumeration = states = updates = names
@@ -143,7 +144,7 @@ class _Builder:
     def advice(self, span: Span, name: ex.Name, sign: ex.Name | None, body: Any) -> tree.Advice:
         return tree.Advice(name, sign, body, span=span)
 
-    def automaton(self, span: Span, *items: ex.Node) -> tree.Automaton:
+    def automaton(self, span: Span, *items: Node) -> tree.Automaton:
         return tree.Automaton(
             tuple(item for item in items if isinstance(item, tree.Marking)),
             tuple(item for item in items if isinstance(item, tree.Var)),
@@ -233,7 +234,7 @@ class _Builder:
 
     def proposition(self, span: Span, token: Token) -> fo.Label | fo.Truth:
         if token.type == "STRING":
-            return fo.Label(self.quoted_name(span, token).text, quoted=True, span=span)
+            return fo.Label(self.quoted_name(span, token).text, span=span)
         if token in _TRUTHS:
             return fo.Truth(_TRUTHS[token], span=span)
         return fo.Label(str(token), span=span)

@@ -7,38 +7,31 @@ leave no node. No tree is deeper than `limits.NESTING_DEPTH`. Equality ignores s
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from rmlang.diagnostics import Span
+from rmlang.syntax.nodes import Node
 
 
-@dataclass(frozen=True)
-class _Node:
-    span: Span = field(compare=False, repr=False, kw_only=True)
-
-
-@dataclass(frozen=True)
-class Label(_Node):
+class Label(Node):
     name: str
-    quoted: bool = field(default=False, compare=False)
+
+    @property
+    def quoted(self) -> bool:
+        return self.span.text.startswith('"')
 
 
-@dataclass(frozen=True)
-class Truth(_Node):
+class Truth(Node):
     value: bool
 
 
-@dataclass(frozen=True)
-class Unary(_Node):
+class Unary(Node):
     """`X` is the strong next, and `WX` the weak one."""
 
     op: Literal["!", "X", "WX", "F", "G"]
     operand: Ltl
 
 
-@dataclass(frozen=True)
-class Bounded(_Node):
+class Bounded(Node):
     """`F[low:high]` (strong) or `G[low:high]` (weak), with `0 <= low <= high`; step 0 is this one.
 
     `X[n]` and `WX[n]` have `low == high == n`. The parser puts no limit on the bounds.
@@ -50,16 +43,14 @@ class Bounded(_Node):
     operand: Ltl
 
 
-@dataclass(frozen=True)
-class Junction(_Node):
+class Junction(Node):
     """A chain of two or more operands."""
 
     op: Literal["&", "|"]
     operands: tuple[Ltl, ...]
 
 
-@dataclass(frozen=True)
-class Binary(_Node):
+class Binary(Node):
     op: Literal["->", "<->", "U", "R", "W", "M"]
     left: Ltl
     right: Ltl
@@ -68,25 +59,21 @@ class Binary(_Node):
 Ltl: TypeAlias = Label | Truth | Unary | Bounded | Junction | Binary
 
 
-@dataclass(frozen=True)
-class Step(_Node):
+class Step(Node):
     """One step on which `guard` holds. It has no temporal operator; that of `.` is `true`."""
 
     guard: Ltl
 
 
-@dataclass(frozen=True)
-class Sequence(_Node):
+class Sequence(Node):
     parts: tuple[Regex, ...]
 
 
-@dataclass(frozen=True)
-class Choice(_Node):
+class Choice(Node):
     options: tuple[Regex, ...]
 
 
-@dataclass(frozen=True)
-class Repeat(_Node):
+class Repeat(Node):
     """`low` to `high` times; None is no upper bound. The parser puts no limit on the bounds."""
 
     operand: Regex

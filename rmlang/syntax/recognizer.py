@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 
 from rmlang import limits
-from rmlang.diagnostics import Diagnostic, RmlangError, Source
+from rmlang.diagnostics import Diagnostic, RmlangError, Source, Span
 from rmlang.syntax.slips import Stumble, explain
 from rmlang.syntax.tables import END_OF_TEXT, Position, keywords
 from rmlang.syntax.tokens import CLOSERS, Token, close_brackets, tokenize
@@ -18,15 +18,30 @@ _CONTINUING = frozenset({"_AND", "_OR", "COMMA", "PLUS", "MINUS", "STAR", "COMPA
 
 def recognize(source: Source, rule: str) -> list[Token]:
     """The tokens of a text as the grammar's `rule` takes them."""
-    tokens, errors = close_brackets(tokenize(source), source)
-    if any(token.kind.startswith("UNCLOSED") for token in tokens):
-        errors = []  # The string has swallowed the bracket.
+    tokens, unclosed = close_brackets(tokenize(source), source)
     recognizer = _Recognizer(source, tokens, rule)
     recognizer.run()
-    if errors := errors + recognizer.errors:
+    errors = recognizer.errors
+    places = [found.span.start for found in errors if found.span]
+    strings = [token.start for token in tokens if token.kind.startswith("UNCLOSED")]
+    for span in unclosed[: limits.ERRORS_SHOWN]:
+        # An error inside a bracket may be why it looks unclosed: a string can swallow a brace.
+        causes = strings if source.text[span.start] == "{" else places
+        if not any(span.start <= cause <= span.end for cause in causes):
+            errors.append(_never_closed(span))
+    if errors:
         errors.sort(key=lambda found: found.span.start if found.span else 0)
         raise RmlangError(*errors[: limits.ERRORS_SHOWN])
     return recognizer.taken
+
+
+def _never_closed(enclosed: Span) -> Diagnostic:
+    source, start, end = enclosed.source, enclosed.start, enclosed.end
+    opener = source.text[start]
+    guess = (Span(source, end, end), f"a `{CLOSERS[opener]}` may be missing here")
+    related = (guess,) if "\n" in enclosed.text else ()
+    message = f"this `{opener}` is never closed"
+    return Diagnostic(message, Span(source, start, start + 1), related=related)
 
 
 @dataclass

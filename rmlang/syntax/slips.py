@@ -101,18 +101,18 @@ def _string(at: Stumble) -> Diagnostic | None:
     if at.token.text in _QUOTES:
         kind = "this kind of quote" if at.token.text.isascii() else "a curly quote"
         return at.say(f"{kind} cannot start a string", 'use straight double quotes: `"`')
-    if at.previous.text == "at" and at.previous.kind == "NAME" and "LPAR" in at.expected:
-        return at.say("`at` needs its tiles in quotes", f'write `at "{at.token.text.strip()}"`')
+    if at.previous.kind in ("AT", "PUSH", "BLOCK") and at.token.kind not in ("_END", END_OF_TEXT):
+        word = at.previous.text
+        return at.say(f"`{word}` needs its tiles in quotes", f'write `{word} "{at.token.text}"`')
     return None
 
 
 def _operator_as_label(at: Stumble) -> Diagnostic | None:
     if "TEMPORAL" not in at.expected:
         return None
-    word = at.previous if at.previous.kind == "TEMPORAL" else at.token
-    word = at.token if at.token.kind == "UNTIL" and word is not at.previous else word
-    if at.token.kind == "UNTIL" and at.following.kind not in ("NAME", "STRING", "LPAR", "_NOT"):
-        word = at.token
+    word = at.token if at.token.kind == "UNTIL" else at.previous
+    if at.previous.kind == "TEMPORAL" and at.following.kind in ("NAME", "STRING", "LPAR", "_NOT"):
+        word = at.previous  # As in `G U a`, where `U` does have its operands.
     if word.kind not in ("TEMPORAL", "UNTIL") or not word.text.isalpha():
         return None
     needs = "a formula after it" if word.kind == "TEMPORAL" else "a formula on each side"
@@ -160,11 +160,12 @@ def _number(at: Stumble) -> Diagnostic | None:
 
 def _equals(at: Stumble) -> Diagnostic | None:
     text = at.token.text
-    if text == "=" and at.previous.kind == "NAME" and at.before[-2:-1] and "COMPARE" in at.expected:
-        lead = at.before[-2].kind
-        if at.before[1].kind == "EQUAL" and lead == "COMMA":
-            hint = "put each on a line of its own, or `;` between them"
-            return at.say("a comma cannot separate settings", hint, at.before[-2])
+    kinds = [token.kind for token in at.before]
+    if text == "=" and "COMPARE" in at.expected and kinds[-2:] == ["COMMA", "NAME"]:
+        hint = "put each on a line of its own, or `;` between them"
+        return at.say("a comma cannot separate settings", hint, at.before[-2])
+    if {"COLON", "_AND"} <= at.expected and kinds[:2] == ["NAME", "COMPARE"]:
+        return at.say(f"`{at.before[1].text}` does not set a variable", "write `=`", at.before[1])
     if text == "=" and "COMPARE" in at.expected:
         return at.say("`=` does not compare", "write `==`")
     if text in (":", "==") and "EQUAL" in at.expected:
@@ -188,6 +189,13 @@ def _statement(at: Stumble) -> Diagnostic | None:
     if at.before[:1] and at.before[0].kind == "VAR" and not at.follows("EQUAL"):
         hint = "write `var n: 0..4 = 0`, `var open: bool = true` or `var size: {small, big} = any`"
         return at.say(_unexpected(at).message, hint)
+    if token.kind == "NAME" and at.following.text == "=" and "IMPORT" in at.expected:
+        hint = f"write `const {token.text} = …`, or put the setting inside its block"
+        return at.say(f"`{token.text}` is set outside any block", hint)
+    if token.kind == "_AND" and "DOT" in at.expected:
+        return at.say("a guard of several labels needs square brackets", "write it like `[a & b]`")
+    if "_CAUSES" in at.expected and token.kind in ("_END", "RBRACE"):
+        return at.say("this cause has no `=>`", "a cause reads `premise => conclusion`")
     if token.kind == "RBRACE" and "IMPORT" in at.expected:
         return at.say("this `}` closes nothing")
     if not at.before and token.kind in ("_AND", "_OR", "STAR", "COMPARE") and "_END" in at.expected:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import pkgutil
 import sys
 from collections.abc import Iterator
 from functools import cache
-from importlib.resources import files
 from typing import Any, NamedTuple
 from zlib import crc32
 
@@ -19,15 +19,15 @@ END_OF_TEXT = "$END"
 
 @cache
 def parser() -> lark.Lark:
-    grammar = files("rmlang.grammar").joinpath("rmlang.lark").read_text(encoding="utf-8")
+    grammar = pkgutil.get_data("rmlang.grammar", "rmlang.lark") or b""
     # The cache is a pickle, so it belongs in the user's own folder. Lark does without it where
     # it cannot be read or written.
     folder = user_cache_path("rmlang")
     with contextlib.suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
-    version = f"{crc32(grammar.encode()):x}-{lark.__version__}-{sys.implementation.cache_tag}"
+    version = f"{crc32(grammar):x}-{lark.__version__}-{sys.implementation.cache_tag}"
     return lark.Lark(
-        grammar,
+        grammar.decode(),
         parser="lalr",
         lexer="basic",
         start=["spec", "ltl", "regex", "mistake"],

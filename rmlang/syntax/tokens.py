@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any, NamedTuple
 
-from rmlang.diagnostics import Diagnostic, Source, Span
+from rmlang import limits
+from rmlang.diagnostics import Source, Span, error
 from rmlang.syntax.tables import END_OF_TEXT, Position, parser
 
 CLOSERS = {"{": "}", "(": ")", "[": "]"}
@@ -27,10 +28,14 @@ def tokenize(source: Source) -> list[Token]:
     first = True
     lexer: Any = parser().parse_interactive(source.text, "spec").lexer_thread
     for found in lexer.lex(None):
-        if not (first and found == "\n"):
+        is_line_end = found.value == "\n"
+        if not (first and is_line_end):
             indent = found.column if first else None
             tokens.append(Token(found.type, found.value, found.start_pos, found.end_pos, indent))
-        first = found == "\n"
+        first = is_line_end
+        if len(tokens) > limits.FILE_TOKENS:
+            limit = f"the limit of {limits.FILE_TOKENS:,}"
+            raise error(f"{source.name} has more words and signs than {limit}")
     if tokens and first:
         tokens.pop()
     end = tokens[-1].end if tokens else 0
@@ -44,15 +49,15 @@ class _Open(NamedTuple):
     """Whether indentation can tell where it ends."""
 
 
-def close_brackets(tokens: list[Token], source: Source) -> tuple[list[Token], list[Diagnostic]]:
-    """Add each missing bracket where the layout says that it belongs, and report it."""
+def close_brackets(tokens: list[Token], source: Source) -> tuple[list[Token], list[Span]]:
+    """Add each missing bracket where the layout puts it. Also return what each encloses."""
     counts = Counter(token.text for token in tokens)
     missing = {opener: counts[opener] - counts[closer] for opener, closer in CLOSERS.items()}
     if max(missing.values()) <= 0:
         return tokens, []
     top_level = Position.at_start("spec")
     mended: list[Token] = []
-    errors: list[Diagnostic] = []
+    unclosed: list[Span] = []
     opened: list[_Open] = []
     indent = 0
 
@@ -76,13 +81,7 @@ def close_brackets(tokens: list[Token], source: Source) -> tuple[list[Token], li
             place = len(mended) - (mended[-1].text == "\n")
             closer, end = CLOSERS[opener.text], mended[place - 1].end
             mended.insert(place, Token(_CLOSER_KINDS[closer], closer, end, end))
-            errors.append(
-                Diagnostic(
-                    f"this `{opener.text}` is never closed",
-                    Span(source, opener.start, opener.end),
-                    related=((Span(source, end, end), f"a `{closer}` may be missing here"),),
-                )
-            )
+            unclosed.append(Span(source, opener.start, end))
         indent = token.indent or indent
         if token.text in CLOSERS:
             is_laid_out = following.text != "\n" or (second.indent or 0) > indent
@@ -90,4 +89,4 @@ def close_brackets(tokens: list[Token], source: Source) -> tuple[list[Token], li
         elif opened and token.text == CLOSERS[opened[-1].token.text]:
             opened.pop()
         mended.append(token)
-    return mended, errors
+    return mended, unclosed

@@ -2,38 +2,33 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from rmlang.syntax.expressions import Expression, Name, Node, Range, Text
+from rmlang.syntax.expressions import Expression, Name, Range, Text
 from rmlang.syntax.formulas import Formula, Ltl
+from rmlang.syntax.nodes import Node
 
 
-@dataclass(frozen=True)
 class Assignment(Node):
     name: Name
     value: Expression
 
 
-@dataclass(frozen=True)
 class Import(Node):
     path: Text
     bindings: tuple[Assignment, ...]
 
 
-@dataclass(frozen=True)
 class Const(Node):
     name: Name
     value: Expression
 
 
-@dataclass(frozen=True)
 class Def(Node):
     name: Name
     value: Expression
 
 
-@dataclass(frozen=True)
 class Setting(Node):
     """`name = value`. Several values between commas are one `Listing`."""
 
@@ -41,44 +36,37 @@ class Setting(Node):
     value: Expression
 
 
-@dataclass(frozen=True)
 class Option(Node):
     name: Name
     value: Expression
 
 
-@dataclass(frozen=True)
 class Var(Node):
     name: Name
     domain: Range | tuple[Name, ...] | Literal["bool"]
     initial: Expression
 
 
-@dataclass(frozen=True)
 class Branch(Node):
     probability: Expression | None
     updates: tuple[Assignment, ...]
 
 
-@dataclass(frozen=True)
 class Action(Node):
     names: tuple[Name, ...]
     guard: Expression | None
     branches: tuple[Branch, ...]
 
 
-@dataclass(frozen=True)
 class End(Node):
     condition: Expression
 
 
-@dataclass(frozen=True)
 class Push(Node):
     tiles: Text
     direction: Name
 
 
-@dataclass(frozen=True)
 class Block(Node):
     tiles: Text
     condition: Expression
@@ -87,24 +75,20 @@ class Block(Node):
 EnvironmentItem: TypeAlias = Setting | Option | Var | Action | End | Push | Block
 
 
-@dataclass(frozen=True)
 class Environment(Node):
     kind: Name
     items: tuple[EnvironmentItem, ...]
 
 
-@dataclass(frozen=True)
 class Label(Node):
     name: Name
     value: Expression | None
 
 
-@dataclass(frozen=True)
 class Labels(Node):
     labels: tuple[Label, ...]
 
 
-@dataclass(frozen=True)
 class Marking(Node):
     """`start`, `final` or `accept`, and the states that it marks."""
 
@@ -112,7 +96,6 @@ class Marking(Node):
     states: tuple[Name, ...]
 
 
-@dataclass(frozen=True)
 class Transition(Node):
     sources: tuple[Name, ...]
     target: Name
@@ -122,7 +105,6 @@ class Transition(Node):
     updates: tuple[Assignment, ...]
 
 
-@dataclass(frozen=True)
 class Automaton(Node):
     """The body of a `machine` or of a `dfa`."""
 
@@ -131,7 +113,6 @@ class Automaton(Node):
     transitions: tuple[Transition, ...]
 
 
-@dataclass(frozen=True)
 class Machine(Node):
     name: Name
     body: Automaton | Formula
@@ -139,32 +120,27 @@ class Machine(Node):
     """What a formula pays."""
 
 
-@dataclass(frozen=True)
 class Advice(Node):
     name: Name
     sign: Name | None
     body: Automaton | Formula
 
 
-@dataclass(frozen=True)
 class Cause(Node):
     premise: Ltl
     conclusion: Ltl
 
 
-@dataclass(frozen=True)
 class Causes(Node):
     causes: tuple[Cause, ...]
 
 
-@dataclass(frozen=True)
 class Learn(Node):
     name: Name
     algorithm: Name
     settings: tuple[Setting, ...]
 
 
-@dataclass(frozen=True)
 class Defaults(Node):
     settings: tuple[Setting, ...]
 
