@@ -12,9 +12,9 @@ import numpy as np
 from rmlang.compiler.checking import Checker
 from rmlang.compiler.kinds import describe
 from rmlang.compiler.names import Scope
-from rmlang.compiler.reporting import Report, by_name, suggestion
+from rmlang.compiler.reporting import Report, by_name
 from rmlang.compiler.terms import Fault, Function, Slot, Term
-from rmlang.diagnostics import Span, error
+from rmlang.diagnostics import Span, did_you_mean, error
 from rmlang.model.alphabet import Letter
 from rmlang.model.external import GymDeclaration
 from rmlang.syntax import expressions as ex
@@ -56,9 +56,8 @@ class _Read(Term):
         if self.slot != _INFO:
             raise Fault(f"the observation {whole} has no part {self.key}", self.span)
         hint = f'where only some steps have it, give a default: `info("{self.key}", false)`'
-        near = suggestion(str(self.key), map(str, whole))
-        hint = f"{near.rstrip('?')}; {hint}" if near else hint
-        raise Fault(f"this step's info has no `{self.key}`", self.span, help=hint)
+        near = did_you_mean(str(self.key), map(str, whole))
+        raise Fault(f"this step's info has no `{self.key}`", self.span, help=near or hint)
 
     def _converted(self, value: Any) -> Any:
         if isinstance(value, np.generic | np.ndarray):

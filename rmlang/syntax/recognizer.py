@@ -137,7 +137,7 @@ class _Recognizer:
         stumble = Stumble(self.source, before, token, self.tokens[index + 1 : index + 4], position)
         self.errors.append(explain(stumble))
         resume = self.end_of_statement(statement.first, index)
-        if not self.is_file or self.tokens[resume].kind == END_OF_TEXT:
+        if not self.is_file or self.tokens[resume].kind == END_OF_TEXT or stumble.opens_map:
             return len(self.tokens)
         self.position = statement.position
         self.statements[-1] = self.begin_statement(resume)

@@ -52,6 +52,12 @@ class Stumble:
     def following(self) -> Token:
         return self.after[0] if self.after else self.token
 
+    @property
+    def opens_map(self) -> bool:
+        """Whether a map's rows follow without their quotes. They would all be errors too."""
+        begins = [token.text for token in self.before[:2]] == ["map", "="]
+        return begins and not any(token.kind in ("LPAR", "LONG_STRING") for token in self.before)
+
     def follows(self, kind: str) -> bool:
         return any(token.kind == kind for token in self.before)
 
@@ -101,6 +107,8 @@ def _string(at: Stumble) -> Diagnostic | None:
     if at.token.text in _QUOTES:
         kind = "this kind of quote" if at.token.text.isascii() else "a curly quote"
         return at.say(f"{kind} cannot start a string", 'use straight double quotes: `"`')
+    if at.opens_map:
+        return at.say("expected a map", 'draw it between `"""` and `"""`, or use `file("map.txt")`')
     if at.previous.kind in ("AT", "PUSH", "BLOCK") and at.token.kind not in ("_END", END_OF_TEXT):
         word = at.previous.text
         return at.say(f"`{word}` needs its tiles in quotes", f'write `{word} "{at.token.text}"`')

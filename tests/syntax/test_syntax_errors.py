@@ -46,6 +46,8 @@ SPECS = {
     "unquoted_tile": "labels { coffee = at c }",
     "unclosed_string": 'labels { coffee = at "c }\nlearn qrm {}',
     "unclosed_map": 'environment grid {\n  map = """\n    @.#\n}',
+    "map_in_curly_quotes": "environment grid {\n  map = “””\n    @.#\n    ..g\n  “””\n}",
+    "map_without_quotes": "environment grid {\n  map =\n    @.#\n    ..g\n}",
     "slash_comment": "// The office, it's small.\nconst a = 1",
     "trailing_slash_comment": "const a = 1 // how many there are",
     "block_comment": "/* the office */",
