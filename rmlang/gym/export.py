@@ -147,7 +147,7 @@ class _TableWorld(gymnasium.Env[Any, Any]):
         rows = [row.replace("@", ".") for row in mdp.grid.rows]
         rows[y] = f"{rows[y][:x]}@{rows[y][x + 1 :]}"
         moved = replace(mdp, grid=replace(mdp.grid, rows=tuple(rows)))
-        return f"{world_text(moved).replace('@ start', '@ agent')}\n{mdp.describe(state)}"
+        return f"{world_text(moved).replace('@ = start', '@ = agent')}\n{mdp.describe(state)}"
 
 
 class _OnTables(RewardMachineWrapper):

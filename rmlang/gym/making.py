@@ -113,7 +113,11 @@ def _check_options(declaration: GymDeclaration, registration: EnvSpec) -> None:
     creator: Any = registration.entry_point
     if not (creator and (options := declaration.options)):
         return
-    if options.get("map_name", "") is None and "FrozenLake" in str(creator) and not options.get("desc"):
+    if (
+        options.get("map_name", "") is None
+        and "FrozenLake" in str(creator)
+        and not options.get("desc")
+    ):
         raise error(
             "without `map_name` or `desc`, each copy of the lake draws a map that no seed fixes",
             declaration.span,
