@@ -45,11 +45,13 @@ class Crew:
         self._away = 0
         self._changed = threading.Condition()
         self._workers: list[Worker] = []
-        self._over = self._hired = False
+        self._over = False
+        self._hired, self._may_hire = 0, False
         self._on_outcome, self._on_steps = on_outcome, on_steps
         self._parcel = functools.lru_cache(maxsize=2)(lambda spec: Parcel.of(spec, plugins))
-        self._all_steps = sum(job.learn.settings.steps for job in jobs)
+        self._steps_waiting = sum(job.learn.settings.steps for job in jobs)
         self._steps_done = 0
+        """By this process."""
         self._began: float | None = None
 
     def perform(self, processes: int | None) -> None:
@@ -57,6 +59,7 @@ class Crew:
         from rmlang.experiment.training import train
 
         try:
+            self._may_hire = processes is None
             if processes is not None:
                 self._hire(min(processes, len(self._waiting)) - 1)
             while job := self._take_here():
@@ -79,30 +82,36 @@ class Crew:
             while self._away and not (self._handed_back or self._waiting):
                 self._changed.wait(0.1)
                 self._on_steps(0)
-            queue = self._handed_back or self._waiting
-            return queue.popleft() if queue else None
+            if self._handed_back:
+                return self._handed_back.popleft()
+            return self._next()
+
+    def _next(self) -> Job | None:
+        if self._over or not self._waiting:
+            return None
+        self._steps_waiting -= self._waiting[0].learn.settings.steps
+        return self._waiting.popleft()
 
     def _stepped(self, job: Job, steps: int) -> None:
         self._on_steps(steps)
-        if self._hired or not self._waiting:
+        if not (self._may_hire and self._waiting):
             return
         self._began = self._began or time.perf_counter()
         if (seconds := time.perf_counter() - self._began) > _PATIENCE_SECONDS:
             pace = seconds / max(self._steps_done + steps, 1)
-            ahead = pace * (self._all_steps - self._steps_done - steps)
-            if ahead > _SECONDS_PER_WORKER:
-                from joblib import cpu_count
-
-                worth = int(ahead / _SECONDS_PER_WORKER)
-                self._hire(min(cpu_count() - 1, len(self._waiting), worth, _fit_in_memory(job)))
+            worth = min(int(pace * self._steps_waiting / _SECONDS_PER_WORKER), len(self._waiting))
+            if worth > self._hired:
+                most = _room_for_workers(job)
+                self._hire(min(worth, most))
+                self._may_hire = self._hired < most
 
     def _hire(self, workers: int) -> None:
-        self._hired = True
-        if workers > 0:
+        """Bring the number of workers up to this."""
+        while self._hired < workers:
             from rmlang.experiment.workers import Worker
 
-            for _ in range(workers):
-                threading.Thread(target=self._employ, args=(Worker,), daemon=True).start()
+            self._hired += 1
+            threading.Thread(target=self._employ, args=(Worker,), daemon=True).start()
 
     def _employ(self, new_worker: Callable[[], Worker]) -> None:
         """Keep one worker busy, and replace it if it dies."""
@@ -138,10 +147,9 @@ class Crew:
 
     def _take_away(self) -> Job | None:
         with self._changed:
-            if self._over or not self._waiting:
-                return None
-            self._away += 1
-            return self._waiting.popleft()
+            if job := self._next():
+                self._away += 1
+            return job
 
     def _bring_home(self, job: Job, outcome: Outcome | None) -> None:
         with self._changed:
@@ -153,10 +161,13 @@ class Crew:
             self._changed.notify()
 
 
-def _fit_in_memory(job: Job) -> int:
-    """Roughly how many workers half of the machine's memory holds."""
+def _room_for_workers(job: Job) -> int:
+    """One for each other core, if half of the machine's memory is likely to hold them."""
+    from joblib import cpu_count
+
     memory = 8e9
     with contextlib.suppress(AttributeError):  # Windows does not tell.
         memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     outcomes = len(job.spec.mdp.successor) if job.spec.mdp else 0
-    return int(memory / 2 / (_WORKER_BYTES + _BYTES_PER_OUTCOME * outcomes))
+    fitting = memory / 2 / (_WORKER_BYTES + _BYTES_PER_OUTCOME * outcomes)
+    return int(min(cpu_count() - 1, fitting))

@@ -10,6 +10,7 @@ from dataclasses import dataclass, fields
 from typing import Any, TypeAlias
 
 from rmlang.experiment.job import Job
+from rmlang.gym.plugins import load_plugins
 from rmlang.model.results import Run
 from rmlang.model.spec import Spec
 
@@ -44,12 +45,9 @@ def order_for(job: Job) -> dict[str, Any]:
 def carry_out(
     parcel: Parcel, order: dict[str, Any], progress: Callable[[int], None] = lambda steps: None
 ) -> list[Run]:
-    from rmlang.experiment.training import train
+    from rmlang.experiment import training
 
     if getattr(_last, "key", None) != parcel.key:
-        if parcel.plugins:
-            from rmlang.gym.plugins import load_plugins
-
-            load_plugins(parcel.plugins)
+        load_plugins(parcel.plugins)
         _last.spec, _last.key = pickle.loads(parcel.data), parcel.key
-    return train(Job(_last.spec, **order), progress)
+    return training.train(Job(_last.spec, **order), progress)

@@ -125,15 +125,13 @@ def _as_stored(
 ) -> tuple[Plan, Variants]:
     """What is given again on resuming must be what the folder was started with."""
     stored, hint = plan_of(folder), f"`rmlang run --resume {folder.path}` needs nothing else"
-    folder.check_writable()
+    folder.reopen()
     variants = Variants(folder.sources, stored.set)
     if spec is not None:
         again = spec if isinstance(spec, Spec) else load(spec, stored.set)
         texts = [source.text for source in folder.sources]
         if any(source.text not in texts for source in (again.source, *again.included)):
             raise error(f"{again.source.name} is not the spec that {folder.path} ran", help=hint)
-        if again.gymnasium and again.gymnasium.factory:  # No text holds such an environment.
-            variants = Variants(folder.sources, stored.set, again)
         set = {**again.overrides, **set}
     try:
         base = variants.base

@@ -26,7 +26,8 @@ from rmlang.diagnostics import Source, error
 from rmlang.files.records import FORMAT, Json, record_of, results_json, run_from
 from rmlang.model.comparison import Results
 from rmlang.model.results import Run
-from rmlang.views.curves import curves_svg, pdf_of
+from rmlang.views.curves import curves_svg
+from rmlang.views.pdf import pdf_of
 from rmlang.views.report import report_html
 from rmlang.views.results import problems, swept_names
 from rmlang.views.source import machine_source
@@ -57,7 +58,8 @@ class RunFolder:
             (path / "runs").mkdir()
         places = _places_for(sources)
         files = [
-            {"name": one.name, "path": place} for one, place in zip(sources, places, strict=True)
+            {"name": one.name, "path": place, "crc32": _checksum(one)}
+            for one, place in zip(sources, places, strict=True)
         ]
         folder = cls(path, {"format": FORMAT, **manifest, "files": files}, sources)
         try:
@@ -110,6 +112,8 @@ class RunFolder:
         """The run's folder appears whole, or not at all."""
         digits = len(str(self.manifest["runs"]))
         name = f"{number:0{digits}}-{_slug(run.learn)}-{_slug(run.task)}-seed{run.seed}"
+        if (self.path / "runs" / name).exists():  # Another process is resuming this folder too.
+            return
         record, arrays = record_of(run, self.sources)
         with _staged(self.path / "runs" / name) as draft:
             draft.mkdir(parents=True)
@@ -135,8 +139,14 @@ class RunFolder:
         page = report_html(results, curves, self.sources, self.manifest["versions"])
         self._write("report.html", page)
 
-    def check_writable(self) -> None:
-        """Also clears away what a killed run left half written."""
+    def reopen(self) -> None:
+        """Make sure that runs can be added, and clear away what a killed one left half written."""
+        for source, file in zip(self.sources, self.manifest["files"], strict=True):
+            if _checksum(source) != file.get("crc32"):
+                raise error(
+                    f"{self.path / file['path']} was changed after the run began",
+                    help="new runs would not be comparable: undo the change, or start a new run",
+                )
         with _writing(self.path):
             for draft in [*self.path.glob(".*.partial"), *self.path.glob("runs/.*.partial")]:
                 _remove(draft)
@@ -155,7 +165,9 @@ class RunFolder:
     def _write(self, name: str, content: str | bytes) -> None:
         with _staged(self.path / name) as draft:
             draft.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_bytes(content.encode() if isinstance(content, str) else content)
+            draft.write_bytes(
+                content.encode(errors="replace") if isinstance(content, str) else content
+            )
 
 
 def new_folder(parent: Path, name: str) -> Path:
@@ -173,10 +185,13 @@ def new_folder(parent: Path, name: str) -> Path:
 
 def _places_for(sources: Sequence[Source]) -> list[str]:
     """Where the folder keeps each source: as they lay, below the deepest folder that holds all."""
-    paths = [Path(os.path.abspath(source.name)).parts for source in sources]  # noqa: PTH100
+    names = ["spec.rm" if source.name == "<string>" else source.name for source in sources]
+    paths = [Path(os.path.abspath(name)).parts for name in names]  # noqa: PTH100
     levels = zip(*(parts[:-1] for parts in paths), strict=False)
     shared = len(list(itertools.takewhile(lambda names: len(set(names)) == 1, levels)))
-    return [re.sub(r'[<>:"\\|?*]', "", "/".join(["spec", *parts[shared:]])) for parts in paths]
+    if not shared:  # They lie on several drives.
+        paths = [(_slug(drive), *rest) for drive, *rest in paths]
+    return ["/".join(["spec", *parts[shared:]]) for parts in paths]
 
 
 def _curves_csv(results: Results) -> str:
@@ -189,6 +204,10 @@ def _curves_csv(results: Results) -> str:
         where = run.optimum, *(_cell(run.sweep.get(name)) for name in swept)
         writer.writerows((*whose, *point, *where) for point in run.curve)
     return text.getvalue()
+
+
+def _checksum(source: Source) -> int:
+    return zlib.crc32(source.text.encode(errors="replace"))
 
 
 def _cell(value: object) -> object:

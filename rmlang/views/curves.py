@@ -40,14 +40,6 @@ def curves_svg(results: Results) -> str:
     return picture(columns * width, top + len(rows) * _LEGEND_ROW + 6, body)
 
 
-def pdf_of(svg: str) -> bytes:
-    """One page of the picture's size, with its text shaped and its fonts embedded."""
-    import typst
-
-    page = b"#set page(width: auto, height: auto, margin: 0pt)\n#image(bytes(sys.inputs.svg))"
-    return typst.compile(page, sys_inputs={"svg": svg})
-
-
 def quartiles(group: Group) -> tuple[Floats, Floats]:
     """The steps of all evaluations, and three rows of values. A run that stopped keeps its last."""
     curves = [np.array(run.curve).T for run in group.runs]

@@ -36,7 +36,7 @@ def report_html(
         _tag("p", f"{counted(len(results), 'run')} with {made_with}", "note"),
         *(_tag("pre", problem.render(), "problem") for problem in problems(results)),
         f"<section><h2>Comparison</h2>{_comparison(results)}</section>",
-        f"<section><h2>Learning curves</h2>{curves}</section>",
+        f"<section class=curves><h2>Learning curves</h2>{curves}</section>",
         *(
             f"<section>{''.join(_group(results, group, drawn, place < _ILLUSTRATED))}</section>"
             for place, group in enumerate(results.groups)

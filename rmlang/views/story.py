@@ -33,7 +33,9 @@ def stories_text(results: Results) -> str:
         parts = ["\n".join(f"{when}  {what}" for when, what in timeline(run))]
         if run.learned:
             parts.append(once("machine", machine_source(run.learned.machine), group))
-            parts.append("\n".join([*verdicts(run), *across_seeds(group)]))
+            advice = run.settings.advice if len(group.runs) > 1 else ()
+            fates = [f"Advice `{name}`: {fate(group, name)}." for name in advice]
+            parts.append("\n".join([*verdicts(run), *across_seeds(group), *fates]))
         if run.route and (spec := results.spec_of(run)) and spec.mdp:
             parts.append(once("route", world_text(spec.mdp, run.route), group))
         body = indent("\n\n".join(filter(None, parts)), "  ")
@@ -86,7 +88,9 @@ def verdicts(run: Run) -> Iterator[str]:
     else:
         trace = compact(learned.differs_on or ())
         yield f"Not equivalent to `{run.task}`: they differ after {trace}"
-    if learned.minimal:
+    if run.failure:
+        yield "This is the last hypothesis before the run stopped."
+    elif learned.minimal:
         assuming = f", assuming: {', '.join(learned.assumes)}" if learned.assumes else ""
         yield f"Minimal: no smaller machine fits the evidence{assuming}."
     else:
@@ -107,8 +111,6 @@ def across_seeds(group: Group) -> Iterator[str]:
         facts.append(f"{len(learned) - len(wrong)} equivalent{but}")
     facts.append(f"{sum(one.minimal for one in learned.values())} minimal")
     yield f"Of {len(learned)} seeds: {', '.join(facts)}."
-    for name in group.runs[0].settings.advice:
-        yield f"Advice `{name}`: {fate(group, name)}."
 
 
 def drops(group: Group, advice: str) -> list[Event]:
