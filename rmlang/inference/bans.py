@@ -1,4 +1,4 @@
-"""Advice as inference uses it: where it bans a reward, and which step refutes it."""
+"""Advice as inference uses it: where it bans a reward, and what refutes it."""
 
 from __future__ import annotations
 
@@ -7,46 +7,69 @@ from collections.abc import Sequence
 import numpy as np
 
 from rmlang.inference import kernels
-from rmlang.inference.observations import NEGATIVE, POSITIVE, Bans, locate, signs, steps_from
+from rmlang.inference.observations import NEGATIVE, POSITIVE, Bans, locate, step_count, steps_from
 from rmlang.inference.verdicts import Refutation
 from rmlang.model.advice import Advice
 from rmlang.model.alphabet import Alphabet
-from rmlang.model.arrays import Ints
+from rmlang.model.arrays import Floats, Ints
 from rmlang.model.sample import Sample
 
 _SIGNS = {"positive": POSITIVE, "negative": NEGATIVE, "nonzero": POSITIVE | NEGATIVE}
+_STAKE = 0.9
+_CONVINCING = 40.0
+"""Luck takes a fair bet's winnings to e^40 times the stake less than once in 10^17 runs."""
 
 
-def bans_of(advice: Advice, alphabet: Alphabet) -> Bans:
-    dfa = advice.dfa.over(alphabet)
-    against = _SIGNS[advice.sign] * ~dfa.accepting[dfa.next]
-    return Bans(np.zeros(1, np.int32), np.array(dfa.next, np.int32), against.astype(np.int32))
+class Watch:
+    """Follows a growing sample for evidence against one advice."""
+
+    def __init__(self, advice: Advice, alphabet: Alphabet, noise: float) -> None:
+        self.advice, self._noise = advice, noise
+        dfa = advice.dfa.over(alphabet)
+        against = (_SIGNS[advice.sign] * ~dfa.accepting[dfa.next]).astype(np.int32)
+        self.bans = Bans(np.zeros(1, np.int32), np.array(dfa.next, np.int32, order="C"), against)
+        self._winnings = np.zeros((2, len(alphabet)))
+        self._read = self._state = 0
+
+    def read(self, sample: Sample) -> Refutation | None:
+        """Take in the steps that are new since the last call."""
+        for start, letters, rewards, _, first in steps_from(sample, self._read):
+            visited = np.empty(len(letters), np.int32)
+            self._state = kernels.walk(self.bans.next, self._state, letters, first, visited)
+            steps = np.flatnonzero(rewards)
+            paid, banned = rewards[steps], self.bans.signs.flat[visited[steps]]
+            if len(refuting := steps[kernels.signs(paid, paid, self._noise) & banned > 0]):
+                return Refutation(self.advice.name, *locate(sample, start + int(refuting[0])))
+            if self._noise and self._bets_win(letters[steps], paid, banned):
+                return Refutation(self.advice.name, None)
+        self._read = step_count(sample)
+        return None
+
+    def _bets_win(self, letters: Ints, rewards: Floats, banned: Ints) -> bool:
+        """Small rewards refute advice together: bet, letter by letter, on the sign that it bans.
+
+        If the advice is right, no such bet gains on average, however skewed the noise is. Losses
+        are capped at the noise's width, which only spares a transition that can never win.
+        """
+        for winnings, sign, side in zip(self._winnings, (POSITIVE, NEGATIVE), (1, -1), strict=True):
+            bets = banned & sign > 0
+            gains = np.log1p(_STAKE * np.maximum(side * rewards[bets] / self._noise, -1))
+            winnings += np.bincount(letters[bets], gains, len(winnings))
+        return bool(self._winnings.max() > _CONVINCING)
 
 
 def joined(parts: Sequence[Bans], letters: int) -> Bans:
     starts = np.cumsum([0, *(len(part.next) for part in parts)], dtype=np.int32)[:-1]
     none = np.zeros((0, letters), np.int32)
     moves = [part.next + start for part, start in zip(parts, starts, strict=True)]
-    return Bans(starts, np.vstack([none, *moves]), np.vstack([none, *(p.signs for p in parts)]))
+    signs = [part.signs for part in parts]
+    stacked = (np.ascontiguousarray(np.vstack([none, *tables])) for tables in (moves, signs))
+    return Bans(starts, *stacked)
 
 
 def banned_in(table: Ints, flags: Ints, bans: Bans) -> Ints:
     """The signs that advice bans in each cell."""
     banned = np.zeros(table.size, np.int32)
-    kernels.ban(table, len(table), flags, bans, banned)
+    work = np.zeros((2, len(table) * len(bans.next)), np.int32)
+    kernels.ban(table, len(table), flags, bans, banned, work)
     return banned
-
-
-def refutation(
-    name: str, bans: Bans, sample: Sample, episode: int, noise: float
-) -> Refutation | None:
-    """The first step, from an episode on, that pays what one advice bans."""
-    state = 0
-    for start, letters, rewards, _, first in steps_from(sample, int(sample.offsets[episode])):
-        visited = np.empty(len(letters), np.int32)
-        state = kernels.walk(bans.next, state, letters, first, visited)
-        paid = np.flatnonzero(np.abs(rewards) > noise)
-        refuting = signs(rewards[paid], rewards[paid], noise) & bans.signs.flat[visited[paid]]
-        if refuting.any():
-            return Refutation(name, *locate(sample, start + int(paid[refuting > 0][0])))
-    return None

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from rmlang.diagnostics import Diagnostic
-from rmlang.inference.observations import ENDED, WENT_ON, clash, flags_of, locate, step_count
+from rmlang.inference.kernels import clash
+from rmlang.inference.observations import ENDED, WENT_ON, flags_of, locate, step_count
 from rmlang.inference.verdicts import Conflict, GaveUp
 from rmlang.model.alphabet import format_letter, format_trace
 from rmlang.model.arrays import Floats, Offsets

@@ -6,16 +6,8 @@ import numpy as np
 
 from rmlang.inference import kernels
 from rmlang.inference.bans import banned_in
-from rmlang.inference.observations import (
-    END,
-    ENDED,
-    Bans,
-    Cells,
-    clash,
-    signs,
-    step_count,
-    steps_from,
-)
+from rmlang.inference.kernels import clash, signs
+from rmlang.inference.observations import END, ENDED, Bans, Cells, step_count, steps_from
 from rmlang.model.alphabet import EMPTY, Alphabet
 from rmlang.model.arrays import Bools, Floats, Ints
 from rmlang.model.machine import RewardMachine
@@ -34,6 +26,12 @@ class Hypothesis:
         )
         self._counts, self._totals = np.zeros(table.size), np.zeros(table.size)
         self._read = self._state = 0
+
+    def widened(self, letters: int) -> Hypothesis:
+        """The same table with more letters, which change nothing, and with no steps read."""
+        table = np.repeat(np.arange(len(self.table), dtype=np.int32)[:, None], letters, axis=1)
+        table[:, : self.table.shape[1]] = self.table
+        return Hypothesis(table, self.noise)
 
     def read(self, sample: Sample) -> None:
         """Take in the steps that are new since the last call."""

@@ -7,35 +7,48 @@ a table fits when no two observations that fall into one cell clash.
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rmlang.inference.observations import (
     END,
     ENDED,
+    NEGATIVE,
+    POSITIVE,
+    SLACK,
     STAYS,
     WENT_ON,
     Bans,
     Cells,
     Nodes,
-    clash,
-    signs,
 )
-from rmlang.jit import inline, kernel
+from rmlang.jit import inline, lean_kernel
 from rmlang.model.arrays import Bools, Floats, Ints, Offsets
-
-_clash = inline(clash)
-_signs = inline(signs)
 
 KINDS = 16
 """How many kinds of observation the search tells apart for each letter."""
 STATE_RANK = 1e6
 """What a state adds to a table's rank, so that no saving in edges outweighs one."""
-_BAN_MISFIT = 1.0
+_BAN_MISFIT = 2.0
 
 
-@kernel
+def clash(low: Any, high: Any, flags: Any, noise: float) -> Any:
+    """Whether no single transition can have shown all this. Takes numbers or arrays."""
+    allowed = noise + SLACK * (noise + abs(low) / 2 + abs(high) / 2)
+    return (high - low > allowed) | (flags & (WENT_ON | ENDED) == WENT_ON | ENDED)
+
+
+def signs(low: Any, high: Any, noise: float) -> Any:
+    """The sign that the mean behind these rewards must have, however skewed the noise is."""
+    margin = noise * (1 + SLACK)
+    return POSITIVE * (high > margin) + NEGATIVE * (low < -margin)
+
+
+_clash, _signs = inline(clash), inline(signs)
+
+
+@lean_kernel
 def grow_tree(
     nodes: Nodes,
     links: Ints,
@@ -81,7 +94,7 @@ def grow_tree(
     return -1
 
 
-@kernel
+@lean_kernel
 def walk(table: Ints, state: int, letters: Ints, first: Bools, visited: Ints) -> int:
     """Note the cell that each step falls into, and return the state after the last."""
     for step in range(len(letters)):
@@ -93,7 +106,7 @@ def walk(table: Ints, state: int, letters: Ints, first: Bools, visited: Ints) ->
     return state
 
 
-@kernel
+@lean_kernel
 def tally(
     cells: Cells, counts: Floats, totals: Floats, visited: Ints, rewards: Floats, flags: Ints
 ) -> None:
@@ -107,17 +120,14 @@ def tally(
         totals[cell] += rewards[step]
 
 
-@kernel
-def ban(table: Ints, size: int, flags: Ints, bans: Bans, banned: Ints) -> None:
+@lean_kernel
+def ban(table: Ints, size: int, flags: Ints, bans: Bans, banned: Ints, work: Ints) -> None:
     """Note the signs that advice bans in each cell, from a walk of its product with the table."""
     starts, moves, against = bans
     width, others = table.shape[1], len(moves)
+    reached, queue = work[0], work[1]
     for cell in range(size * width):
         banned[cell] = 0
-    if not others:
-        return
-    reached = np.zeros(size * others, np.int32)
-    queue = np.zeros(size * others, np.int32)
     for index in range(len(starts)):
         queue[index], reached[starts[index]] = starts[index], 1
     head, tail = 0, len(starts)
@@ -131,6 +141,8 @@ def ban(table: Ints, size: int, flags: Ints, bans: Bans, banned: Ints) -> None:
                 if not reached[pair]:
                     queue[tail], reached[pair] = pair, 1
                     tail += 1
+    for index in range(tail):
+        reached[queue[index]] = 0
 
 
 class Scratch(NamedTuple):
@@ -143,31 +155,52 @@ class Scratch(NamedTuple):
     high: Floats
     flags: Ints
     banned: Ints
+    totals: Ints
     counts: Ints
     """Indexed by cell * KINDS + kind."""
+    work: Ints
+
+
+class Kinds(NamedTuple):
+    """Most steps show what their letter usually does, and need only be counted."""
+
+    usual: Ints
+    """For each letter, a node that shows its usual observation."""
+    unusual: Ints
+    """The nodes that show anything else."""
+    kind: Ints
+    """For each node: 0 if it is like the usual one, or else a number below KINDS."""
 
 
 @inline
-def _pour(table: Ints, size: int, nodes: Nodes, kinds: Ints, room: Scratch) -> None:
-    """Run a table over a tree, and gather the nodes in their cells."""
-    parent, letter, lows, highs, seen, _ = nodes
-    after, jump, low, high, flags, _, counts = room
+def _note(room: Scratch, cell: int, nodes: Nodes, node: int) -> None:
+    room.low[cell] = min(room.low[cell], nodes.low[node])
+    room.high[cell] = max(room.high[cell], nodes.high[node])
+    room.flags[cell] |= nodes.flags[node]
+
+
+@inline
+def _run(table: Ints, size: int, nodes: Nodes, room: Scratch) -> None:
+    """Find the state after each node of a tree, and count the nodes in each cell."""
+    parent, letter, after, jump, totals = (
+        nodes.parent,
+        nodes.letter,
+        room.after,
+        room.jump,
+        room.totals,
+    )
     width = table.shape[1]
     for state in range(size):
         for one in range(width):
             cell, target = state * width + one, table[state, one]
             jump[cell] = width * (state if target == END else target)
-            low[cell], high[cell] = math.inf, -math.inf
-            flags[cell] = ENDED if target == END else 0
-    for cell in range(size * width * KINDS):
-        counts[cell] = 0
+            room.low[cell], room.high[cell], totals[cell] = math.inf, -math.inf, 0
+            room.flags[cell] = ENDED if target == END else 0
     # Unsigned indices spare Numba's test for negative ones, in the loop where the time goes.
-    for node in range(1, len(parent)):
+    for node in range(np.uint64(1), np.uint64(len(parent))):
         at = np.uint32(after[np.uint32(parent[node])] + letter[node])
         after[node] = jump[at]
-        low[at], high[at] = min(low[at], lows[node]), max(high[at], highs[node])
-        flags[at] |= seen[node]
-        counts[np.uint32(at * KINDS + kinds[node])] += 1
+        totals[at] += 1
 
 
 @inline
@@ -175,16 +208,17 @@ def _strays(flags: int, moves: bool) -> bool:
     return moves and flags & (STAYS | ENDED) == STAYS
 
 
-@kernel
+@lean_kernel
 def witnesses(
-    table: Ints, nodes: Nodes, kinds: Ints, bans: Bans, noise: float, room: Scratch, found: Ints
+    table: Ints, nodes: Nodes, bans: Bans, noise: float, room: Scratch, found: Ints
 ) -> None:
     """For each cell that does not fit, the two shallowest nodes that show it, or 0."""
     parent, letter, lows, highs, seen, depth = nodes
-    after, jump, low, high, flags, banned, _ = room
-    size, width = table.shape
-    _pour(table, size, nodes, kinds, room)
-    ban(table, size, flags, bans, banned)
+    after, jump, low, high, flags, banned, _, _, work = room
+    _run(table, len(table), nodes, room)
+    for node in range(1, len(parent)):
+        _note(room, after[parent[node]] + letter[node], nodes, node)
+    ban(table, len(table), flags, bans, banned, work)
     for side in range(2):
         for node in range(1, len(parent)):
             cell = after[parent[node]] + letter[node]
@@ -205,7 +239,7 @@ def witnesses(
                 found[cell, side] = node
 
 
-@kernel
+@lean_kernel
 def mark_paths(parent: Ints, ends: Ints, marked: Bools) -> None:
     """Mark some nodes and all that lead to them. The root is marked already."""
     for node in ends:
@@ -216,33 +250,57 @@ def mark_paths(parent: Ints, ends: Ints, marked: Bools) -> None:
 
 @inline
 def _misfit(
-    table: Ints, size: int, bans: Bans, noise: float, room: Scratch, logs: Floats
-) -> tuple[float, float]:
-    """The entropy of the cells that do not fit, which is 0 only if all do; and that of the rest."""
-    _, jump, low, high, flags, banned, counts = room
+    table: Ints, size: int, nodes: Nodes, kinds: Kinds, bans: Bans, noise: float, room: Scratch
+) -> float:
+    """How mixed the cells are that do not fit. It is 0 only if all do.
+
+    Square roots, unlike entropy, reward every step that is parted from one rare observation.
+    """
+    after, jump, low, high, flags, banned, totals, counts, work = room
     width = table.shape[1]
-    ban(table, size, flags, bans, banned)
-    misfit = blur = 0.0
+    _run(table, size, nodes, room)
+    for index in range(size * width * KINDS):
+        counts[index] = 0
+    for node in kinds.unusual:
+        cell = np.uint32(after[np.uint32(nodes.parent[node])] + nodes.letter[node])
+        _note(room, cell, nodes, node)
+        counts[cell * KINDS + kinds.kind[node]] += 1
+        totals[cell] -= 1
+    for state in range(size):
+        for letter in range(width):
+            if totals[state * width + letter]:
+                _note(room, state * width + letter, nodes, kinds.usual[letter])
+                counts[(state * width + letter) * KINDS] += totals[state * width + letter]
+    ban(table, size, flags, bans, banned, work)
+    misfit = 0.0
     for state in range(size):
         for cell in range(state * width, (state + 1) * width):
-            if low[cell] > high[cell]:
-                continue
-            wrong = _clash(low[cell], high[cell], flags[cell], noise)
-            entropy, total = 0.0, 0
-            if wrong or noise > 0:
-                for kind in range(cell * KINDS, (cell + 1) * KINDS):
-                    entropy -= logs[counts[kind]]
-                    total += counts[kind]
-                entropy += logs[total]
-            if wrong:
-                misfit += max(entropy, 1.0)
-            else:
-                blur += entropy
-            if _signs(low[cell], high[cell], noise) & banned[cell]:
+            if _clash(low[cell], high[cell], flags[cell], noise):
+                roots = total = 0.0
+                for count in counts[cell * KINDS : (cell + 1) * KINDS]:
+                    if count:
+                        roots += math.sqrt(count)
+                        total += count
+                misfit += max(roots * roots - total, 2.0)
+            if banned[cell] and banned[cell] & _signs(low[cell], high[cell], noise):
                 misfit += _BAN_MISFIT
             if _strays(flags[cell], jump[cell] != state * width):
-                misfit += 2.0
-    return misfit, blur
+                misfit += 4.0
+    return misfit
+
+
+@inline
+def _entropy(counts: Ints, cells: int) -> float:
+    entropy = 0.0
+    for cell in range(cells):
+        total = 0
+        for count in counts[cell * KINDS : (cell + 1) * KINDS]:
+            if count:
+                entropy -= count * math.log(count)
+                total += count
+        if total:
+            entropy += total * math.log(total)
+    return entropy
 
 
 @inline
@@ -358,7 +416,8 @@ class Climate(NamedTuple):
 
     most_states: int
     weight: float
-    """The price of a unit of misfit."""
+    knee: float
+    """Misfit costs weight * log(1 + misfit / knee), so a state must remove a share of it."""
     sharpness: float
     """The price of a unit of entropy in cells that fit."""
     temperature: float
@@ -366,12 +425,12 @@ class Climate(NamedTuple):
     """The rank to beat."""
 
 
-@kernel
+@lean_kernel
 def anneal(
     tables: Ints,
     size: int,
     nodes: Nodes,
-    kinds: Ints,
+    kinds: Kinds,
     bans: Bans,
     free: Ints,
     noise: float,
@@ -379,15 +438,15 @@ def anneal(
     moves: int,
     random: Offsets,
     room: Scratch,
-    logs: Floats,
-) -> tuple[int, int, float, float]:
+) -> tuple[int, int, int, float, float]:
     """Change the `free` letters of `tables[0]` until it fits and beats the bar, or moves run out.
 
-    Returns its size, the moves made, its misfit and its rank. `logs[n]` is n log n.
+    Returns its size, the moves made, how many of them were judged, its misfit and its rank.
     """
     table, draft, trial = tables[0], tables[1], tables[2]
-    order, number = np.zeros(len(table) + 1, np.int32), np.zeros(len(table) + 1, np.int32)
+    order, number = room.work[2], room.work[3]
     cost = misfit = rank = math.inf
+    judged = 0
     for move in range(moves + 1):
         for state in range(size):
             for letter in range(table.shape[1]):
@@ -404,16 +463,18 @@ def anneal(
                 same &= trial[state, letter] == table[state, letter]
         if same:
             continue
-        _pour(trial, states, nodes, kinds, room)
-        wrong, blur = _misfit(trial, states, bans, noise, room, logs)
-        price += climate.sharpness * blur
+        wrong = _misfit(trial, states, nodes, kinds, bans, noise, room)
+        judged += 1
+        if climate.sharpness:
+            price += climate.sharpness * _entropy(room.counts, states * table.shape[1])
+        total = price + states + climate.weight * math.log(1 + wrong / climate.knee)
         wins = wrong == 0 and states * STATE_RANK + price < climate.bar
-        if wins or price + states + climate.weight * wrong <= limit:
+        if wins or total <= limit:
             size, misfit, rank = states, wrong, states * STATE_RANK + price
-            cost = price + states + climate.weight * wrong
+            cost = total
             for state in range(size):
                 for letter in range(table.shape[1]):
                     table[state, letter] = trial[state, letter]
             if wins:
-                return size, move, misfit, rank
-    return size, moves, misfit, rank
+                return size, move, judged, misfit, rank
+    return size, moves, judged, misfit, rank

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -58,18 +58,6 @@ class Steps(NamedTuple):
     flags: Ints
     first: Bools
     """Whether the step begins an episode."""
-
-
-def clash(low: Any, high: Any, flags: Any, noise: float) -> Any:
-    """Whether no single transition can have shown all this. Takes numbers or arrays."""
-    allowed = noise + SLACK * (noise + abs(low) / 2 + abs(high) / 2)
-    return (high - low > allowed) | (flags & (WENT_ON | ENDED) == WENT_ON | ENDED)
-
-
-def signs(low: Any, high: Any, noise: float) -> Any:
-    """The sign that the mean behind these rewards must have, however skewed the noise is."""
-    margin = noise * (1 + SLACK)
-    return POSITIVE * (high > margin) + NEGATIVE * (low < -margin)
 
 
 def flags_of(ends: Ints) -> Offsets:

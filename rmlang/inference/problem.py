@@ -54,20 +54,21 @@ class Problem:
         """Pairs of nodes that show that the table does not fit, the shallowest first."""
         nodes = self.nodes
         found = np.zeros((table.size, 2), np.int32)
-        room = scratch(len(nodes.parent), table.size)
-        kinds = np.zeros(len(nodes.parent), np.int32)
-        kernels.witnesses(table, nodes, kinds, self.bans, self.noise, room, found)
+        room = self.scratch(len(nodes.parent), len(table))
+        kernels.witnesses(table, nodes, self.bans, self.noise, room, found)
         found = found[found[:, 0] > 0]
         return found[np.argsort(nodes.depth[found].sum(axis=1), kind="stable")]
 
-
-def scratch(nodes: int, cells: int) -> kernels.Scratch:
-    return kernels.Scratch(
-        after=np.zeros(nodes, np.int32),
-        jump=np.empty(cells, np.int32),
-        low=np.empty(cells),
-        high=np.empty(cells),
-        flags=np.empty(cells, np.int32),
-        banned=np.empty(cells, np.int32),
-        counts=np.empty(cells * kernels.KINDS, np.int32),
-    )
+    def scratch(self, nodes: int, states: int) -> kernels.Scratch:
+        cells = states * self.letters
+        return kernels.Scratch(
+            after=np.zeros(nodes, np.int32),
+            jump=np.empty(cells, np.int32),
+            low=np.empty(cells),
+            high=np.empty(cells),
+            flags=np.empty(cells, np.int32),
+            banned=np.empty(cells, np.int32),
+            totals=np.empty(cells, np.int32),
+            counts=np.empty(cells * kernels.KINDS, np.int32),
+            work=np.zeros((4, (states + 1) * (len(self.bans.next) + 1)), np.int32),
+        )

@@ -1,4 +1,4 @@
-"""Asks a solver whether any table of a given size fits. Paths are encoded only as they are needed."""
+"""Asks a solver whether any table of a given size fits. Paths are encoded only as needed."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ from collections.abc import Hashable
 from itertools import combinations, product
 from typing import Literal
 
-from rmlang.inference.observations import END, ENDED, NEGATIVE, POSITIVE, STAYS, WENT_ON, signs
+from rmlang.inference.kernels import signs
+from rmlang.inference.observations import END, ENDED, NEGATIVE, POSITIVE, STAYS, WENT_ON
 from rmlang.inference.problem import Problem
 from rmlang.inference.solvers import Solver, solver_for
 from rmlang.model.arrays import Ints

@@ -1,27 +1,44 @@
 """Finds small tables by simulated annealing. It proves nothing.
 
-Tables are judged on a working set of paths through the tree. One that fits those is tried on the
-whole tree, and the shortest paths that it fails on join the set.
+Tables are judged on a working set of paths. One that fits those is tried on the whole tree, and the
+shortest paths that it fails on join the set.
 """
 
 from __future__ import annotations
 
 import math
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
-from rmlang.inference import kernels
-from rmlang.inference.observations import ENDED, Nodes
-from rmlang.inference.problem import Problem, scratch
+from rmlang.inference import kernels, soft
+from rmlang.inference.problem import Problem
+from rmlang.inference.working_set import WorkingSet
 from rmlang.model.arrays import Ints
 
-_W0, _M0, _GROW, _LIGHT, _MELT, _EXTRA, _M1 = 2.0, 2, 1.5, 4, 1.0, 2, 4
-_TEMPERATURE = 0.3
-_HEAVIEST = 20.0
-"""The price of a unit of misfit at the end of a sweep, in edges."""
-_STAGES = 8
+Stretch: TypeAlias = Generator[Ints, None, Ints]
+Price: TypeAlias = tuple[float, float]
+"""The weight and the knee of the price of misfit."""
+
+_TEMPERATURE = 0.5
+_RISING = ((40.0, 100.0), (100.0, 100.0), (200.0, 100.0), (200.0, 20.0))
+"""At the first price only states that explain much are kept; at the last, nearly any."""
+_MELTING = ((20.0, 100.0), (50.0, 100.0), (120.0, 100.0), (200.0, 20.0))
+_EAGER = ((40.0, 10.0), (160.0, 10.0))
+_STRICT = (1e6, 1.0)
+_NEAR = 60
+"""A misfit that a few more states can remove."""
+_ROOM = 4
+"""How many states one stretch of annealing may add."""
+_LARGE = 12
+"""Past this many states, stretches get no longer."""
 _NEW_WITNESSES = 4
+_TYPICAL_NODES = 15_000
+_VARIED = 0.05
+"""The share of unusual steps from which a soft machine does better than annealing alone."""
+_SOFT_ROUNDS = 70
 _WORK_PER_CALL = 20_000_000
 _SHARPNESS = 1 / 8
 """Under noise, an edge is worth having if it makes the rewards e^8 times as likely."""
@@ -38,144 +55,158 @@ class Found:
 class Search:
     """Work is counted in nodes and cells visited, so that results do not depend on the clock."""
 
-    def __init__(self, problem: Problem, seed: int, paths: Ints) -> None:
+    def __init__(self, problem: Problem, start: Ints, most_states: int, seed: int) -> None:
         self.problem = problem
-        self.work = 0
         self.best: Found | None = None
-        self.paths = np.zeros(0, np.int32)
-        """The last nodes of the working set's paths."""
+        self.work = 0.0
+        self.progress_at = 0.0
+        """The work done when the search last came clearly closer to a fit."""
+        self._most_states = most_states
         self._random = np.array([seed], np.int64)
-        self._marked = np.zeros(len(problem.nodes.parent), np.bool_)
-        self._marked[0] = True
+        self._set = WorkingSet(problem)
         self._sharpness = 0.0
-        self._include(paths)
+        self._misfit = self._closest = math.inf
+        self._steps = self._find(start if len(start) <= most_states else problem.blank())
 
-    def find(self, start: Ints, most_states: int, budget: float) -> None:
-        """Look for any table that fits: first near `start`, then ever further and longer."""
-        budget += self.work
-        moves = self._neighbours(len(start) + 1)
-        reached = self._sweep(start, most_states, _W0, moves * _M0, budget, True)
-        while self.best is None and self.work < budget:
-            moves *= _GROW
-            lightest = _LIGHT / max(self._blank_misfit(), 2)
-            reached = self._sweep(reached, most_states, lightest, moves * 4, budget, True)
+    def find(self, work: float) -> None:
+        """Look for any table that fits, until this much work is done in all. It can be resumed."""
+        while self.best is None and self.work < work:
+            next(self._steps)
 
     def offer(self, table: Ints) -> None:
         """Keep a table if it fits and is the best so far."""
-        self._anneal(table, len(table), _HEAVIEST, 0, math.inf)
+        self._finish(self._anneal(table, len(table), _STRICT, 0), math.inf)
 
-    def shrink(self, fewest_states: int, patience: float, budget: float) -> None:
+    def shrink(self, fewest_states: int, patience: int, work: float) -> Ints:
         """Melt the best table and let it set again, until that stops giving better ones."""
-        budget += self.work
+        work += self.work
         failures = 0
-        while self.best is not None and failures < patience and self.work < budget:
-            before = self.best
-            size = len(before.table)
+        while (before := self.best) and failures < patience and self.work < work:
+            table, size = before.table, len(before.table)
             moves = self._neighbours(size)
-            self._anneal(before.table, size, _HEAVIEST, moves, budget)
-            if len(self.best.table) <= fewest_states and self.best is before:
-                failures += 1
-            lightest = _MELT / 2.5 ** (failures % 3)
-            self._sweep(self.best.table, size + _EXTRA, lightest, moves * _M1, budget, False)
+            self._finish(self._anneal(table, size, _STRICT, moves), work)
+            if self.best is before and size > fewest_states:
+                for price in _MELTING[failures % 2 :]:
+                    table = self._finish(self._anneal(table, size + 1, price, moves), work)
             failures = failures + 1 if self.best is before else 0
+            if failures and size <= fewest_states:
+                break
+        return self._best_table
 
-    def sharpen(self, budget: float) -> None:
+    def sharpen(self, work: float) -> Ints:
         """Under noise, part rewards that plainly differ, where that takes no further state."""
-        if self.best is None:
-            return
-        nodes, table = self.problem.nodes, self.best.table
+        nodes, table = self.problem.nodes, self._best_table
         paying = np.flatnonzero((nodes.low != 0) | (nodes.high != 0)).astype(np.int32)
         paying = paying[np.argsort(nodes.depth[paying], kind="stable")]
-        self._include(paying[np.cumsum(nodes.depth[paying]) < 4 * _SHARPENING_NODES])
-        self._include(np.arange(min(len(nodes.parent), _SHARPENING_NODES // 4), dtype=np.int32))
+        self._set.include(paying[np.cumsum(nodes.depth[paying]) < _SHARPENING_NODES])
+        self._set.include_first(_SHARPENING_NODES // 4)
         self._sharpness, self.best = _SHARPNESS, None
         moves = 4 * self._neighbours(len(table))
-        self._anneal(table, len(table), _HEAVIEST, moves, self.work + budget)
+        self._finish(self._anneal(table, len(table), _STRICT, moves), self.work + work)
+        return self._best_table
 
-    def _neighbours(self, states: int) -> float:
-        """About how many moves lead away from a table."""
-        return states * (states + 8) * len(self.problem.free)
+    @property
+    def _best_table(self) -> Ints:
+        assert self.best, "only a search that has found a table can improve it"
+        return self.best.table
 
-    def _sweep(
-        self, table: Ints, most_states: int, weight: float, moves: float, budget: float, hasty: bool
-    ) -> Ints:
-        """Anneal while misfit grows dearer. At first states and edges that explain little go."""
-        for stage in np.geomspace(weight, _HEAVIEST, _STAGES):
-            table = self._anneal(table, most_states, stage, moves / _STAGES, budget, hasty)
-            if self.work >= budget or (hasty and self.best):
+    def _find(self, table: Ints) -> Iterator[Ints]:
+        """First near the start and on counterexamples alone; then on typical episodes too."""
+        for price in _EAGER:
+            table = yield from self._grow(table, price, 1)
+        for _ in range(2):
+            table = yield from self._regrow(table, 2)
+        self._set.include_first(_TYPICAL_NODES)
+        self._closest = math.inf
+        random = np.random.default_rng(self._random.view(np.uint64))
+        varied = len(self._set.kinds.unusual) > _VARIED * len(self._set)
+        while True:
+            if varied:
+                table = yield from self._soften(table, random)
+            table = yield from self._regrow(table, 3 if varied else 6)
+
+    def _regrow(self, table: Ints, patience: int) -> Stretch:
+        """Shed the states that explain little, then add states for as long as a fit seems near."""
+        for price in _RISING:
+            table = yield from self._grow(table, price, patience)
+        if 0 < self._misfit < 0.9 * self._closest:
+            self._closest, self.progress_at = self._misfit, self.work
+        for _ in range(3):
+            if self._misfit < _NEAR:
+                table = yield from self._grow(table, _EAGER[-1], 1)
+        return table
+
+    def _grow(self, table: Ints, price: Price, patience: int) -> Stretch:
+        most = min(self._most_states, len(table) + _ROOM)
+        moves = patience * self._neighbours(min(len(table), _LARGE) + 1)
+        return self._anneal(table, most, price, moves)
+
+    def _soften(self, table: Ints, random: np.random.Generator) -> Stretch:
+        """A fresh start from a soft machine, unless the sample or its alphabet is too large."""
+        problem = self.problem
+        each = 400 * len(self._set) + 20 * problem.letters * soft.STATES**2
+        if each > _WORK_PER_CALL:
+            return table
+        machine = soft.SoftMachine(self._set.nodes, self._set.kinds.kind, problem.letters, random)
+        for _ in range(_SOFT_ROUNDS // 5):
+            for _ in range(5):
+                machine.improve()
+                self.work += each
+            table = yield from self._anneal(problem.adopt(machine.rounded()), 0, _STRICT, 0)
+            if self._misfit == 0:
                 break
         return table
 
-    def _anneal(
-        self,
-        table: Ints,
-        most_states: int,
-        weight: float,
-        moves: float,
-        budget: float,
-        hasty: bool = False,
-    ) -> Ints:
-        """Returns the table reached. A hasty search stops at the first that fits."""
+    def _neighbours(self, states: int) -> int:
+        """About how many moves lead away from a table."""
+        return states * (states + 8) * len(self.problem.free)
+
+    def _finish(self, stretch: Stretch, work: float) -> Ints:
+        """The table that a stretch reaches, at its end or when this much work is done in all."""
+        table = next(stretch)
+        while self.work < work and (later := next(stretch, None)) is not None:
+            table = later
+        return table
+
+    def _anneal(self, table: Ints, most_states: int, price: Price, moves: int) -> Stretch:
+        """Yields the table reached, often enough for budgets and Ctrl-C."""
         problem, size = self.problem, len(table)
-        left = int(moves) if len(problem.free) else 0
+        left = moves if len(problem.free) else 0
         tables = np.zeros((3, max(size, most_states) + 1, problem.letters), np.int32)
         tables[0, :size] = table
         while True:
-            nodes = len(self._kinds)
-            each = nodes + size * problem.letters * (6 + len(problem.bans.next))
-            bar = self.best.rank - 1e-6 if self.best else (most_states + 1) * kernels.STATE_RANK
-            size, made, misfit, rank = kernels.anneal(
+            nodes, kinds, cells = self._set.nodes, self._set.kinds, size * problem.letters
+            each = len(self._set) + 4 * len(kinds.unusual) + cells * (8 + len(problem.bans.next))
+            bar = (
+                self.best.rank - 1e-6 if self.best else (self._most_states + 1) * kernels.STATE_RANK
+            )
+            size, made, judged, self._misfit, rank = kernels.anneal(
                 tables,
                 size,
-                self._nodes,
-                self._kinds,
+                nodes,
+                kinds,
                 problem.bans,
                 problem.free,
                 problem.noise,
-                kernels.Climate(most_states, float(weight), self._sharpness, _TEMPERATURE, bar),
+                kernels.Climate(most_states, *price, self._sharpness, _TEMPERATURE, bar),
                 min(left, _WORK_PER_CALL // each + 1),
                 self._random,
-                scratch(nodes, tables[0].size),
-                self._logs,
+                problem.scratch(len(self._set), len(tables[0])),
             )
-            self.work += (made + 1) * each
-            self._misfit = misfit
-            left -= made
+            self.work += 30_000 + judged * each + made * 6 * cells
+            left -= max(made, 1)
             table = tables[0, :size].copy()
-            if misfit == 0 and rank < bar:
-                witnesses = problem.witnesses(table)
-                self.work += 3 * len(self._marked)
-                if len(witnesses):
-                    self._include(witnesses[:_NEW_WITNESSES].ravel())
-                    left -= 1
-                else:
-                    self.best = Found(table, rank)
-            if left <= 0 or self.work >= budget or (hasty and self.best):
+            if self._misfit == 0 and rank < bar:
+                self._try(Found(table, rank))
+            yield table
+            if left <= 0:
                 return table
 
-    def _blank_misfit(self) -> float:
-        self._anneal(self.problem.blank(), 1, _HEAVIEST, 0, math.inf)
-        return self._misfit
-
-    def _include(self, paths: Ints) -> None:
-        whole, noise = self.problem.nodes, self.problem.noise
-        self.paths = np.concatenate([self.paths, paths])
-        kernels.mark_paths(whole.parent, paths, self._marked)
-        chosen = np.flatnonzero(self._marked)
-        nodes = Nodes._make(column[chosen] for column in whole)
-        self._nodes = nodes._replace(parent=np.searchsorted(chosen, nodes.parent).astype(np.int32))
-        self._kinds = _kinds(nodes, noise)
-        counts = np.arange(len(chosen) + 1)
-        self._logs = counts * np.log(np.maximum(counts, 1))
-        self.work += 50_000 + 30 * len(chosen)
-
-
-def _kinds(nodes: Nodes, noise: float) -> Ints:
-    """Sorts each letter's observations into a few kinds, whose mixing the search avoids."""
-    value = nodes.low / 2 + nodes.high / 2
-    if noise:
-        value = np.where(value == 0, 0, np.floor(value / noise * 2) + 0.5)
-    ranks = np.searchsorted(np.unique(value), value) * 2 + (nodes.flags & ENDED > 0)
-    keys = nodes.letter.astype(np.int64) * 2 * len(value) + ranks
-    kinds: Ints = (np.searchsorted(np.unique(keys), keys) % kernels.KINDS).astype(np.int32)
-    return kinds
+    def _try(self, found: Found) -> None:
+        witnesses = self.problem.witnesses(found.table)
+        self.work += 30_000 + 5 * len(self.problem.nodes.parent)
+        if len(witnesses):
+            self._set.include(witnesses[:_NEW_WITNESSES].ravel())
+            self.work += 100_000 + 100 * len(self._set)
+        else:
+            self.best = found

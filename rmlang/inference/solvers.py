@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from fractions import Fraction
 from typing import Any, Protocol
 
-from rmlang.inference.observations import SLACK, clash
+from rmlang.inference.kernels import clash
+from rmlang.inference.observations import SLACK
 
 _CONFLICTS_PER_CALL = 2000
 _RESOURCES_PER_UNIT = 4

@@ -27,7 +27,7 @@ class Fit:
 class Refutation:
     advice: str
     episode: int | None
-    """None where no single step refutes it, but no compatible machine fits."""
+    """None where no single step refutes it, but many noisy ones do together."""
     step: int = 0
 
 

@@ -1,0 +1,46 @@
+"""`rmlang infer`."""
+
+from __future__ import annotations
+
+import argparse
+
+import rmlang
+from rmlang.cli.common import UsageError, assignment, print_json, report
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("traces", metavar="TRACES.csv", help="columns: episode, labels, reward, and maybe done")
+    add("--noise", type=float, default=0.0, metavar="WIDTH", help="full width of the reward noise")
+    add("--advice", metavar="FILE", help="a .rm file whose advice the machine should respect")
+    add("--max-states", type=int, metavar="N", help="look for no larger machine")
+    add("--prove", action="store_true", help="prove it minimal, however long that takes")
+    add(
+        "--set",
+        action="append",
+        default=[],
+        type=assignment,
+        metavar="NAME=VALUE",
+        help="override a constant of the advice file (repeatable)",
+    )
+
+
+def execute(args: argparse.Namespace) -> int:
+    if args.set and args.advice is None:
+        raise UsageError("--set changes the --advice file, and there is none")
+    spec = None if args.advice is None else rmlang.load(args.advice, set=dict(args.set))
+    report(spec.warnings if spec else ())
+    inferred = rmlang.infer(
+        args.traces,
+        noise=args.noise,
+        advice=spec or (),
+        max_states=args.max_states,
+        prove=args.prove,
+    )
+    report(inferred.warnings)
+    if args.json:
+        keys = ("states", "minimal", "source", "assumes", "dropped_advice")
+        print_json({"ok": True, **{key: getattr(inferred, key) for key in keys}})
+    else:
+        print(inferred)
+    return 0

@@ -1,0 +1,104 @@
+"""`rmlang.infer`: a machine from recorded episodes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any, TypeAlias
+
+import rmlang
+from rmlang import limits
+from rmlang.diagnostics import Diagnostic, RmlangError, error, warning
+from rmlang.files.traces import Traces, read_traces, traces_of
+from rmlang.inference.verdicts import Fit, Refutation
+from rmlang.model.advice import Advice
+from rmlang.model.machine import RewardMachine
+from rmlang.model.spec import Spec
+from rmlang.views.source import counted, machine_source
+
+AdviceSource: TypeAlias = str | PathLike[str] | Spec | Advice | Iterable[Advice]
+
+_EFFORT = 5
+"""One inference is all that the user waits for here, where a learner needs dozens."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Inferred:
+    machine: RewardMachine
+    minimal: bool
+    """Whether a solver proved that no smaller machine fits, given `assumes`."""
+    assumes: tuple[str, ...]
+    dropped_advice: tuple[str, ...]
+    warnings: tuple[Diagnostic, ...]
+
+    @property
+    def states(self) -> int:
+        """Without the final state."""
+        return self.machine.live_states
+
+    @property
+    def source(self) -> str:
+        """A `machine` block to paste into a spec."""
+        return machine_source(self.machine)
+
+    def __repr__(self) -> str:
+        proof = "proved minimal" if self.minimal else "not proved minimal"
+        assumed = "".join(f"# Assumes: {one}\n" for one in self.assumes)
+        return f"# {counted(self.states, 'state')}, {proof}.\n{assumed}{self.source}"
+
+
+def infer(
+    traces: str | PathLike[str] | Iterable[Iterable[Sequence[Any]]],
+    *,
+    noise: float = 0,
+    advice: AdviceSource = (),
+    max_states: int | None = None,
+    prove: bool = False,
+) -> Inferred:
+    """Learn a small machine that explains a traces file, or episodes given as lists of steps.
+
+    A step is `(labels, reward)`, optionally followed by `done` and `truncated`. `noise` is the full
+    width of the reward noise. `advice` may be a spec or its path, which stands for all its advice.
+    `prove` insists on a proof that no smaller machine fits, however long that takes.
+    """
+    if not 0 <= noise < math.inf:
+        raise error(f"`noise` is a width, so it cannot be {noise}")
+    if max_states is not None and not 1 <= max_states <= limits.AUTOMATON_STATES:
+        raise error(f"`max_states` must be from 1 to {limits.AUTOMATON_STATES:,}, not {max_states}")
+    given = _advice(advice)
+    recorded = read_traces(traces) if isinstance(traces, str | PathLike) else traces_of(traces)
+
+    # Bad input is refused before Numba loads.
+    from rmlang.inference.infer import Inference, explain
+
+    verdict = Inference(noise, given, max_states, prove, _EFFORT).fit(recorded.sample)
+    if not isinstance(verdict, Fit):
+        raise RmlangError(explain(verdict, recorded.sample, noise, recorded.names))
+    dropped = tuple(refutation.advice for refutation in verdict.dropped)
+    warnings = [_refuted(refutation, recorded) for refutation in verdict.dropped]
+    warnings += [
+        warning(f"found no machine that is compatible with advice `{one.name}`, so it is not used")
+        for one in given
+        if one.name not in (*dropped, *verdict.assumes)
+    ]
+    return Inferred(verdict.machine, verdict.minimal, verdict.assumes, dropped, tuple(warnings))
+
+
+def _advice(source: AdviceSource) -> list[Advice]:
+    if isinstance(source, str | PathLike):
+        source = rmlang.load(source)
+    if isinstance(source, Spec):
+        if not source.advice:
+            raise error(f"{source.source.name} declares no advice")
+        return list(source.advice.values())
+    return [source] if isinstance(source, Advice) else list(source)
+
+
+def _refuted(refutation: Refutation, recorded: Traces) -> Diagnostic:
+    why = "no machine within `max_states` is compatible with it"
+    if refutation.episode is not None:
+        episode = recorded.names[refutation.episode]
+        why = f"step {refutation.step + 1} of episode {episode} pays a reward that it rules out"
+    return warning(f"dropped advice `{refutation.advice}`: {why}")

@@ -1,0 +1,201 @@
+"""CSV files as spreadsheets save them: any separator, titles, empty rows and decimal commas."""
+
+from __future__ import annotations
+
+import csv
+import io
+import math
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import TypeVar
+
+from rmlang import limits
+from rmlang.diagnostics import Source, Span, did_you_mean, error
+
+Value = TypeVar("Value")
+
+_SEPARATORS = ",;\t|"
+_ROWS_ABOVE_HEADER = 50
+_TRUTHS = {
+    **dict.fromkeys(("1", "1.0", "1,0", "true", "t", "yes", "y"), True),
+    **dict.fromkeys(("0", "0.0", "0,0", "false", "f", "no", "n", ""), False),
+}
+_NUMBERS = {
+    mark: re.compile(
+        rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{other}'’\s]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)"
+        r"(?:[eE][+-]?\d+)?"
+    )
+    for mark, other in (".,", ",.")
+}
+"""By decimal mark. The other mark may group thousands."""
+
+
+class Unreadable(Exception):
+    """A value that makes no sense, raised where its place is not known."""
+
+    def __init__(self, message: str, help: str | None = None) -> None:
+        super().__init__(message, help)
+
+
+class Sheet:
+    """The named columns of a file. Rows are numbered from the first below the header."""
+
+    def __init__(
+        self,
+        path: Path,
+        required: Sequence[str],
+        optional: Sequence[str],
+        synonyms: Mapping[str, str],
+    ) -> None:
+        self.source = _read(path)
+        self.separator, header_line, header = self._header(required, synonyms)
+        folded = [_heading(cell) for cell in header]
+        names = [
+            name if synonyms.get(name) in folded else synonyms.get(name, name) for name in folded
+        ]
+        if missing := [name for name in required if name not in names]:
+            others = [name for name in names if name not in (*required, *optional)]
+            raise error(
+                f"the header has no column `{missing[0]}`",
+                self._line(header_line),
+                f"the first row names the columns, such as `{','.join(required)}`",
+                [f"`{one}` may be meant" for one in others if did_you_mean(one, missing[:1])],
+            )
+        places = {name: names.index(name) for name in (*required, *optional) if name in names}
+        if twice := [name for name in places if names.count(name) > 1]:
+            raise error(f"the header has two columns `{twice[0]}`", self._line(header_line))
+        self.columns: dict[str, list[str]] = {name: [] for name in places}
+        self._lines: list[int] = []
+        width = max(place for place, name in enumerate(names) if name) + 1
+        for line, row in self._rows(self.separator):
+            if line <= header_line or row == header or not "".join(row).strip():
+                continue
+            if "".join(row[len(header) :]).strip():
+                raise error(
+                    f"this row has {len(row)} values, and the header has {len(header)}",
+                    self._line(line),
+                    f"put quotes around a value that holds `{self.separator}`",
+                )
+            row += [""] * (width - len(row))
+            self._lines.append(line)
+            for name, place in places.items():
+                self.columns[name].append(row[place].strip())
+        if not self._lines:
+            raise error(f"{path} has no rows below its header")
+
+    def read(self, column: str, meaning: Callable[[str], Value]) -> list[Value]:
+        """A column's values. `meaning` is asked once for each distinct text, in order."""
+        texts, values = self.columns[column], {}
+        for text in dict.fromkeys(texts):
+            try:
+                values[text] = meaning(text)
+            except Unreadable as failure:
+                message, hint = failure.args
+                span = self.span(texts.index(text), column)
+                raise error(f"{message} (column `{column}`)", span, hint) from None
+        return [values[text] for text in texts]
+
+    def span(self, row: int, column: str) -> Span:
+        """The value, if the line has it just once; otherwise the line."""
+        line, text = self._line(self._lines[row]), self.columns[column][row]
+        if not text or line.text.count(text) != 1:
+            return line
+        start = line.start + line.text.index(text)
+        return Span(self.source, start, start + len(text))
+
+    def _line(self, number: int) -> Span:
+        lines = self.source.text.split("\n", number)
+        start = sum(map(len, lines[: number - 1])) + number - 1
+        return Span(self.source, start, start + len(lines[number - 1]))
+
+    def _rows(self, separator: str) -> Iterator[tuple[int, list[str]]]:
+        """Each row, with the line on which it starts."""
+        reader = csv.reader(
+            io.StringIO(self.source.text), delimiter=separator, skipinitialspace=True
+        )
+        line = 1
+        try:
+            for row in reader:
+                yield line, row
+                line = reader.line_num + 1
+        except csv.Error as failure:
+            hint = "is a quote left open?"
+            raise error(f"this row is not CSV: {failure}", self._line(line), hint) from None
+
+    def _header(
+        self, required: Sequence[str], synonyms: Mapping[str, str]
+    ) -> tuple[str, int, list[str]]:
+        """The separator and the first row that give the most of the required columns."""
+
+        def score(candidate: tuple[str, int, list[str]]) -> int:
+            names = map(_heading, candidate[2])
+            return len({synonyms.get(name, name) for name in names}.intersection(required))
+
+        candidates = (
+            (separator, *row)
+            for separator in _SEPARATORS
+            for row in islice(self._rows(separator), _ROWS_ABOVE_HEADER)
+        )
+        return max(candidates, key=score)
+
+
+def truth(text: str) -> bool:
+    if text.casefold() not in _TRUTHS:
+        raise Unreadable(f"`{text}` is neither true nor false", "write 1 or 0")
+    return _TRUTHS[text.casefold()]
+
+
+def number_reader(sheet: Sheet, column: str) -> Callable[[str], float]:
+    """Reads numbers with the decimal mark that the column's unambiguous values use."""
+    readings = {text: _readings(text) for text in dict.fromkeys(sheet.columns[column])}
+    marks = [mark for found in readings.values() if len(found) == 1 for mark in found]
+    usual = "," if sheet.separator == ";" else "."
+
+    def number(text: str) -> float:
+        found = readings[text]
+        if not found:
+            raise Unreadable(f"`{text}` is not a number" if text else "a number is missing")
+        if len(set(found.values())) == 1:
+            return next(iter(found.values()))
+        if len(set(marks)) == 1:
+            return found[marks[0]]
+        if usual in text:
+            return found[usual]
+        low, high = sorted(found.values())
+        raise Unreadable(
+            f"`{text}` could mean {low:g} or {high:g}",
+            "write it without a thousands separator, or with a fourth decimal",
+        )
+
+    return number
+
+
+def _readings(text: str) -> dict[str, float]:
+    """What a text means under each decimal mark that it can be read with."""
+    text = text.replace("−", "-")
+    found = {
+        mark: float(re.sub(rf"[^\deE+{mark}-]", "", text).replace(mark, "."))
+        for mark, pattern in _NUMBERS.items()
+        if pattern.fullmatch(text)
+    }
+    return {mark: value for mark, value in found.items() if math.isfinite(value)}
+
+
+def _heading(cell: str) -> str:
+    return cell.strip().casefold()
+
+
+def _read(path: Path) -> Source:
+    try:
+        if path.stat().st_size > limits.TRACES_BYTES:
+            raise error(f"{path} is larger than the limit of {limits.TRACES_BYTES:,} bytes")
+        text = path.read_text(encoding="utf-8-sig")
+    except OSError as failure:
+        raise error(f"cannot read {path}: {failure.strerror}") from None
+    except UnicodeDecodeError:
+        raise error(f"{path} is not UTF-8 text", help="save it as CSV, in UTF-8") from None
+    if not text.strip():
+        raise error(f"{path} is empty")
+    return Source(str(path), text)

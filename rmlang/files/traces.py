@@ -1,0 +1,170 @@
+"""Recorded episodes: read from a CSV file or from Python lists, and written back."""
+
+from __future__ import annotations
+
+import math
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence, Set
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rmlang import limits
+from rmlang.diagnostics import error
+from rmlang.files.spreadsheet import Sheet, Unreadable, number_reader, truth
+from rmlang.model.alphabet import Alphabet, Letter
+from rmlang.model.arrays import Bools, Floats, Offsets
+from rmlang.model.sample import End, Sample
+
+_REQUIRED = ("episode", "labels", "reward")
+_OPTIONAL = ("done", "truncated", "step")
+_SYNONYMS = {"label": "labels", "rewards": "reward", "terminated": "done"}
+_STEP = "a step is (labels, reward), (labels, reward, done) or (labels, reward, done, truncated)"
+
+
+class Traces(NamedTuple):
+    sample: Sample
+    names: tuple[str, ...]
+    """What each episode is called."""
+
+
+def read_traces(path: str | PathLike[str]) -> Traces:
+    sheet = Sheet(Path(path), _REQUIRED, _OPTIONAL, _SYNONYMS)
+    numbers: dict[str, int] = {}
+
+    def episode(name: str) -> int:
+        if not name:
+            raise Unreadable("this row names no episode", "give every row its episode")
+        return numbers.setdefault(name, len(numbers))
+
+    episodes = np.array(sheet.read("episode", episode))
+    letters = sheet.read("labels", _letter)
+    rewards = np.array(sheet.read("reward", number_reader(sheet, "reward")))
+    done, truncated = (
+        np.array(sheet.read(name, truth)) if name in sheet.columns else np.zeros(len(letters), bool)
+        for name in ("done", "truncated")
+    )
+    names = tuple(numbers)
+    rows = _in_order(sheet, episodes, names)
+    last = np.append(np.diff(episodes[rows]) > 0, True)
+    if len(early := np.flatnonzero((done | truncated)[rows] & ~last)):
+        row = rows[early[0] + 1]
+        raise error(
+            f"episode {names[episodes[row]]} goes on after its end",
+            sheet.span(row, "episode"),
+            "only an episode's last row can be `done` or `truncated`",
+        )
+    ordered = [letters[row] for row in rows.tolist()]
+    return Traces(_sample(ordered, rewards[rows], last, done[rows], truncated[rows]), names)
+
+
+def traces_of(episodes: Iterable[Iterable[Sequence[Any]]]) -> Traces:
+    """From lists of steps. Labels are a collection of names, or one string with spaces between."""
+    steps: list[tuple[Letter, float, bool, bool]] = []
+    last: list[bool] = []
+    names = []
+    for number, episode in enumerate(episodes, 1):
+        start = len(steps)
+        try:
+            for step in episode:
+                if len(steps) > start and any(steps[-1][2:]):
+                    raise Unreadable("the episode goes on after its end")
+                steps.append(_step(step))
+        except (Unreadable, TypeError) as failure:
+            message, hint = failure.args if isinstance(failure, Unreadable) else (_STEP, None)
+            place = f"episode {number}, step {len(steps) - start + 1}"
+            raise error(f"{place}: {message}", help=hint) from None
+        if len(steps) > start:
+            names.append(str(number))
+            last += [False] * (len(steps) - start - 1) + [True]
+    if not steps:
+        raise error("there are no steps to learn from")
+    letters, rewards, done, truncated = zip(*steps, strict=True)
+    return Traces(_sample(letters, *map(np.array, (rewards, last, done, truncated))), tuple(names))
+
+
+def traces_csv(sample: Sample) -> str:
+    """A traces file that reads back as the same episodes."""
+    labels = [" ".join(sorted(letter)) for letter in sample.alphabet.letters]
+    endings = {End.NONE: "0,0", End.MACHINE: "1,0", End.WORLD: "1,1"}
+    lines = ["episode,labels,reward,done,truncated"]
+    for episode in range(len(sample)):
+        steps = sample.steps(episode)
+        rows = [
+            f"{episode + 1},{labels[letter]},{repr(reward).removesuffix('.0')},"
+            for letter, reward in zip(
+                sample.letters[steps].tolist(), sample.rewards[steps].tolist(), strict=True
+            )
+        ]
+        lines += [row + endings[End.NONE] for row in rows[:-1]]
+        lines.append(rows[-1] + endings[End(sample.ends[episode])])
+    return "\n".join(lines) + "\n"
+
+
+def _in_order(sheet: Sheet, episodes: Offsets, names: Sequence[str]) -> Offsets:
+    """The rows, episode by episode. Only a `step` column can vouch for rows that stand apart."""
+    if "step" not in sheet.columns:
+        if len(returns := np.flatnonzero(np.diff(episodes) < 0) + 1):
+            raise error(
+                f"episode {names[episodes[returns[0]]]} comes back after another one",
+                sheet.span(returns[0], "episode"),
+                "keep an episode's rows together, or add a `step` column that orders them",
+            )
+        return np.arange(len(episodes))
+    steps = np.array(sheet.read("step", number_reader(sheet, "step")))
+    rows = np.lexsort((steps, episodes))
+    if len(twice := rows[1:][(np.diff(episodes[rows]) == 0) & (np.diff(steps[rows]) == 0)]):
+        raise error(
+            f"episode {names[episodes[twice[0]]]} has this step twice", sheet.span(twice[0], "step")
+        )
+    return rows
+
+
+def _step(step: Sequence[Any]) -> tuple[Letter, float, bool, bool]:
+    if isinstance(step, str | Mapping | Set) or not 2 <= len(step) <= 4:
+        raise Unreadable(_STEP)
+    labels, reward, done, truncated = (*step, False, False)[:4]
+    if isinstance(labels, Mapping):
+        labels = [name for name, holds in labels.items() if holds]
+    if not math.isfinite(reward):
+        raise Unreadable(f"the reward is {reward}")
+    letter = _letter(labels) if isinstance(labels, str) else frozenset(map(_label, labels))
+    return letter, float(reward), truth(str(done)), truth(str(truncated))
+
+
+def _letter(text: str) -> Letter:
+    return frozenset(map(_label, text.replace(",", " ").split()))
+
+
+def _label(name: str) -> str:
+    name = unicodedata.normalize("NFC", name)
+    if not name.isidentifier():
+        raise Unreadable(
+            f"`{name}` cannot name a label",
+            "names have letters, digits and `_`, begin with no digit, and stand between spaces;"
+            " a step without labels has none",
+        )
+    return name
+
+
+def _sample(
+    letters: Sequence[Letter], rewards: Floats, last: Bools, done: Bools, truncated: Bools
+) -> Sample:
+    distinct = sorted(set(letters), key=lambda letter: (len(letter), sorted(letter)))
+    if len(distinct) > limits.ALPHABET_LETTERS:
+        raise error(
+            f"these episodes have {len(distinct):,} different sets of labels,"
+            f" and the limit is {limits.ALPHABET_LETTERS:,}"
+        )
+    alphabet = Alphabet((), ()).extended(distinct)
+    # A time-out may hide an ending at the same step, so there the ending counts as unobserved.
+    ends = np.where(done, np.where(truncated, End.WORLD, End.MACHINE), End.NONE)
+    return Sample(
+        alphabet,
+        np.array([alphabet.number[letter] for letter in letters], np.int32),
+        rewards.astype(np.float64),
+        np.append(0, np.flatnonzero(last) + 1),
+        ends[last].astype(np.int32),
+    )

@@ -1,0 +1,152 @@
+"""The smallest table within reach: search first, then let a solver prove it minimal or beat it."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from rmlang.inference import kernels, proof
+from rmlang.inference.observations import Bans, Nodes
+from rmlang.inference.problem import Problem
+from rmlang.inference.search import Search
+from rmlang.inference.tree import SHORTCUTS, WHOLE, PrefixTree
+from rmlang.model.alphabet import EMPTY
+from rmlang.model.arrays import Ints
+from rmlang.model.sample import Sample
+
+# Budgets for the search, in its units of work: about a nanosecond and a half each.
+_FIRST_TRY = 20e6
+_FIND = 700e6
+_OVERTIME = 6
+"""How many times `_FIND` a search may take while it keeps coming closer."""
+_SHRINK = 100e6
+_GLANCE = 1e5
+"""For another shortcut than the one in force, times the square of the states allowed."""
+_PATIENCE = 3
+_PROVE = 20_000
+"""In the solvers' units."""
+_SMALL_TREE = 2000
+
+
+@dataclass(eq=False)
+class View:
+    """The sample under one shortcut, and what is known about the tables that fit it."""
+
+    tree: PrefixTree
+    fewest_states: int = 1
+    """Proved, under the advice in force."""
+    unproved: tuple[int, int] = (0, 0)
+    """The size at which the solver last ran out of budget, and the tree's size then."""
+
+
+class Minimiser:
+    """Prefers the strongest shortcut, unless a weaker one saves a state."""
+
+    def __init__(self, noise: float, most_states: int, prove: bool, effort: float) -> None:
+        self._noise, self._most_states = noise, most_states
+        self._prove, self._effort = prove, effort
+        self._views = [View(PrefixTree(gap, noise)) for gap in SHORTCUTS]
+        self.view = self._views[0]
+        """The view that the last table was found in."""
+        self._searches = 0
+
+    def forget_proofs(self) -> None:
+        for view in self._views:
+            view.fewest_states, view.unproved = 1, (0, 0)
+
+    def clash(self, sample: Sample) -> int | None:
+        """A step that disagrees with an earlier episode on the same labels, if there is one."""
+        return None if any(self._holds(view, sample) for view in self._views) else self._whole.clash
+
+    def table(self, sample: Sample, bans: Bans, start: Ints) -> Ints | None:
+        """`start` is where the search begins."""
+        if not (found := self._any_table(sample, bans, start)):
+            return None
+        first, search = found
+        self.view, best = first, self._improved(first, search)
+        for view in self._views:
+            # Long traces rarely refute a shortcut outright: the table would just keep growing.
+            stronger = view.tree.gap < self.view.tree.gap
+            weaker = view.tree.gap > self.view.tree.gap and len(best) > max(len(start), 1)
+            if view.tree.gap == WHOLE and len(sample.letters) > _SMALL_TREE:
+                continue
+            most = len(best) - weaker
+            if (stronger or weaker) and view is not first and most >= view.fewest_states:
+                if not self._holds(view, sample):
+                    continue
+                search = self._search(view, sample, bans, best, most)
+                search.find(_GLANCE * most**2 * self._effort)
+                if search.best:
+                    self.view, best = view, self._improved(view, search)
+        return best
+
+    @property
+    def _whole(self) -> PrefixTree:
+        return self._views[-1].tree
+
+    def _holds(self, view: View, sample: Sample) -> bool:
+        """Whether a shortcut has something to cut, and no two episodes refute it."""
+        if view.tree.gap != WHOLE and EMPTY not in sample.alphabet.number:
+            return False
+        view.tree.read(sample)
+        return view.tree.clash is None
+
+    def _any_table(self, sample: Sample, bans: Bans, start: Ints) -> tuple[View, Search] | None:
+        searches: dict[View, Search] = {}
+        for view in sorted(self._views, key=lambda view: view is not self.view):
+            if self._holds(view, sample):
+                search = searches[view] = self._search(view, sample, bans, start, self._most_states)
+                search.find(_FIRST_TRY * (4 if len(searches) == 1 else 1))
+                if search.best:
+                    return view, search
+                if _fewest_by_rewards(search.problem.nodes, self._noise) > self._most_states:
+                    return None
+        for place, (view, search) in enumerate(searches.items()):
+            budget = _FIND / 4**place
+            search.find(budget)
+            while not search.best and search.work < min(3 * search.progress_at, _OVERTIME * budget):
+                search.find(search.work + _FIRST_TRY)
+            if not search.best:
+                answer = proof.solve(search.problem, self._most_states, 5 * _PROVE)
+                if not isinstance(answer, str):
+                    search.offer(answer)
+            if search.best:
+                return view, search
+        return None
+
+    def _search(self, view: View, sample: Sample, bans: Bans, start: Ints, most: int) -> Search:
+        idle = sample.alphabet.number[EMPTY] if view.tree.gap == 0 else None
+        problem = Problem.of(view.tree.nodes, bans, self._noise, idle)
+        self._searches += 1
+        return Search(problem, problem.adopt(start), most, seed=self._searches)
+
+    def _improved(self, view: View, search: Search) -> Ints:
+        nodes = len(search.problem.nodes.parent)
+        budget = math.inf if self._prove else _PROVE * self._effort**2
+        while True:
+            table = search.shrink(view.fewest_states, _PATIENCE, _SHRINK * self._effort)
+            hopeless = 0 < view.unproved[0] < len(table) and nodes < 2 * view.unproved[1]
+            if len(table) <= view.fewest_states or hopeless:
+                break
+            answer = proof.solve(search.problem, len(table) - 1, budget)
+            if not isinstance(answer, str):
+                search.offer(answer)
+                continue
+            if answer == "none":
+                view.fewest_states = len(table)
+            else:
+                view.unproved = (len(table) - 1, nodes)
+            break
+        return search.sharpen(_SHRINK * self._effort / 4) if self._noise else table
+
+
+def _fewest_by_rewards(nodes: Nodes, noise: float) -> int:
+    """Rewards of one letter that clash with each other need a state each."""
+    order = np.lexsort((nodes.low[1:], nodes.letter[1:])) + 1
+    letter, value = nodes.letter[order], nodes.low[order]
+    # Rewards two bins apart differ by more than the noise, so every other bin counts.
+    bins = np.floor(value / noise) if noise else value
+    fresh = (np.diff(bins) > 0) & kernels.clash(value[:-1], value[1:], 0, 0.0)
+    return int(np.bincount(letter[1:][fresh & (np.diff(letter) == 0)], minlength=1).max()) // 2 + 1
