@@ -76,7 +76,7 @@ def _refutation(advice: Advice, machine: RewardMachine, mdp: Mdp | None) -> Trac
     labels = dict.fromkeys([*machine.alphabet.labels, *advice.dfa.alphabet.labels])
     alphabet = mdp.alphabet if mdp else one_at_a_time(tuple(labels))
     dfa = advice.dfa.over(alphabet)
-    task, beliefs = Payoffs.of(machine.over(alphabet)).tracking(dfa.next, alphabet)
+    task, _, beliefs = Payoffs.of(machine.over(alphabet)).tracking(dfa.next, alphabet)
     refuting = advice.covers(task.reward) & ~dfa.accepting[dfa.next[beliefs]]
     if not refuting.any():
         return None

@@ -16,7 +16,7 @@ def difference(
 ) -> Trace | None:
     """A shortest trace of the world on which the two pay or end differently, or None."""
     truth, guess = Payoffs.of(true.over(mdp.alphabet)), Payoffs.of(learned.over(mdp.alphabet))
-    both, guessed = truth.tracking(guess.next, mdp.alphabet)
+    both, _, guessed = truth.tracking(guess.next, mdp.alphabet)
     tolerance = np.diff(np.unique(truth.reward)).min(initial=noise) / 4
     pays_otherwise = ~np.isclose(guess.reward[guessed], both.reward, rtol=1e-9, atol=tolerance)
     ends_otherwise = guess.carry[guessed] != both.carry

@@ -5,19 +5,30 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from rmlang.analysis.equivalence import difference
-from rmlang.model.arrays import Ints
+from rmlang.model.arrays import Floats, Ints
 from rmlang.model.machine import RewardMachine
 from rmlang.model.mdp import Mdp
 from rmlang.model.payoffs import Payoffs
 from rmlang.model.policy import Policy
 from rmlang.model.results import Learned
-from rmlang.planning.solver import solve
+from rmlang.planning.solver import Solution, policy_value, solve
 
 _SLACK = 1e-9
+_CURVE_ERROR = 1e-6
+
+
+class _Joint(NamedTuple):
+    """The true machine beside a policy's memory. Its states are pairs of the two's."""
+
+    policy: Policy
+    payoffs: Payoffs
+    memories: Ints
+    worth: Floats
 
 
 class Judge:
@@ -27,26 +38,32 @@ class Judge:
         self.mdp, self.machine = mdp, machine.over(mdp.alphabet)
         self._task = Payoffs.of(self.machine)
         self._last: tuple[Policy, float] | None = None
-        self._joint: tuple[Policy, Payoffs, Ints] | None = None
+        self._joint: _Joint | None = None
 
-    @cached_property
+    @property
     def optimum(self) -> float:
-        return solve(self.mdp, self._task).value
+        return self._best.value
 
-    @cached_property
+    @property
     def worst(self) -> float:
-        return -solve(self.mdp, -self._task, negligible=self._negligible).value
+        return -self._negated_worst.value
 
-    def value(self, policy: Policy) -> float:
-        """The policy's expected discounted return."""
+    def value(self, policy: Policy, tolerance: float) -> float:
+        """The policy's expected discounted return for a point on a curve: to a millionth of the
+        optimum, and closer where `solved_at` depends on it."""
+        error = _CURVE_ERROR * self._stakes
         if self._last is None or not self._last[0].acts_like(policy):
-            joint, memories = self._join(policy)
-            actions = self._actions(policy)[:, memories]
-            self._last = policy, solve(self.mdp, joint, actions, negligible=self._negligible).value
-        return self._last[1]
+            joint, actions = self._join(policy)
+            self._last = policy, policy_value(self.mdp, joint.payoffs, actions, joint.worth, error)
+        value = self._last[1]
+        if abs(self.optimum - value - tolerance * self._stakes) < 2 * error:
+            return self.final_value(policy)
+        return value
 
     def final_value(self, policy: Policy) -> float:
-        return self.value(policy)
+        """The same to ten digits, however far below the optimum it is."""
+        joint, actions = self._join(policy)
+        return solve(self.mdp, joint.payoffs, actions).value
 
     def compare(self, learned: Learned, noise: float) -> Learned:
         differs_on = difference(self.mdp, self.machine, learned.machine, noise)
@@ -54,10 +71,8 @@ class Judge:
 
     def solved_at(self, curve: Sequence[tuple[int, float]], tolerance: float) -> int | None:
         """The first step of the curve from which every value is near enough to the optimum."""
-        spread = self.optimum - self.worst
-        scale = min(abs(self.optimum), spread) if self.optimum else spread
-        allowed = (tolerance + _SLACK) * scale
-        if spread <= _SLACK * abs(self.optimum):
+        allowed = (tolerance + _SLACK) * self._stakes
+        if self._stakes <= _SLACK * abs(self.optimum):
             allowed = np.inf  # Every policy is as good as any other, but for rounding.
         solved_at = None
         for step, value in reversed(curve):
@@ -70,34 +85,42 @@ class Judge:
         """On a grid, the states passed when each step has its likeliest outcome."""
         if not self.mdp.grid:
             return ()
-        mdp, (joint, memories), actions = self.mdp, self._join(policy), self._actions(policy)
+        mdp, (joint, actions) = self.mdp, self._join(policy)
         state, memory = mdp.likeliest_start, 0
         route, seen = [state], set()
         while (state, memory) not in seen:
             seen.add((state, memory))
-            outcome = mdp.likeliest_outcome(state, actions[state, memories[memory]])
+            outcome = mdp.likeliest_outcome(state, actions[state, memory])
             state, letter = int(mdp.successor[outcome]), mdp.letter[outcome]
             route.append(state)
-            if mdp.ends[outcome] or not joint.carry[memory, letter]:
+            if mdp.ends[outcome] or not joint.payoffs.carry[memory, letter]:
                 break
-            memory = int(joint.next[memory, letter])
+            memory = int(joint.payoffs.next[memory, letter])
         return tuple(route)
 
-    @property
-    def _negligible(self) -> float:
-        return 1e-11 * (abs(self.optimum) or float(np.abs(self._task.reward).max()))
+    @cached_property
+    def _best(self) -> Solution:
+        return solve(self.mdp, self._task)
 
-    def _actions(self, policy: Policy) -> Ints:
-        unmet = self.mdp.states - len(policy.actions)
-        return np.pad(policy.actions, ((0, unmet), (0, 0))) if unmet > 0 else policy.actions
+    @cached_property
+    def _negated_worst(self) -> Solution:
+        return solve(self.mdp, -self._task, negligible=1e-11 * abs(self.optimum))
 
-    def _join(self, policy: Policy) -> tuple[Payoffs, Ints]:
-        """The true payoffs over pairs (machine state, memory), and each pair's memory."""
-        if self._joint is None or not self._joint[0].remembers_like(policy):
+    @cached_property
+    def _stakes(self) -> float:
+        """What `tolerance` is a share of."""
+        spread = max(self.optimum - self.worst, 0.0)
+        return min(abs(self.optimum), spread) if self.optimum else spread
+
+    def _join(self, policy: Policy) -> tuple[_Joint, Ints]:
+        """The joint machine, and the policy's actions over its states."""
+        if self._joint is None or not self._joint.policy.remembers_like(policy):
             alphabet = self.mdp.alphabet
             memory = [
                 [policy.remember(memory, letter) for letter in alphabet.letters]
                 for memory in range(len(policy.memory))
             ]
-            self._joint = policy, *self._task.tracking(np.array(memory), alphabet)
-        return self._joint[1:]
+            payoffs, states, memories = self._task.tracking(np.array(memory), alphabet)
+            worth = np.maximum(np.abs(self._best.values), np.abs(self._negated_worst.values))
+            self._joint = _Joint(policy, payoffs, memories, worth[states])
+        return self._joint, policy.actions.take(self._joint.memories, axis=1)

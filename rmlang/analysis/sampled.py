@@ -27,7 +27,7 @@ class SampledJudge:
         # Past this, the discount leaves under a millionth of any reward.
         self._length = min(world.horizon, math.ceil(math.log(1e-6, world.discount)))
 
-    def value(self, policy: Policy) -> float:
+    def value(self, policy: Policy, tolerance: float) -> float:
         """A rough value, for a point on a curve."""
         return self._mean_return(policy, _CURVE_STEPS)
 

@@ -3,6 +3,7 @@
 import argparse
 import gc
 import importlib
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -66,6 +67,8 @@ def main(argv: Sequence[str]) -> int:
 def entry() -> NoReturn:
     # Imports make most of a short run's objects, and none of them is garbage.
     gc.set_threshold(500_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # What is printed must paste back into a spec.
     try:
         status = main(sys.argv[1:])
         sys.stdout.flush()

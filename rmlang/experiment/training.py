@@ -26,7 +26,7 @@ def train(job: Job, progress: Callable[[int], None] = lambda steps: None) -> lis
 
     def evaluate() -> None:
         for curve, judge, policy in zip(curves, arena.judges, strategy.policies(), strict=True):
-            curve.append((loop.steps, judge.value(policy)))
+            curve.append((loop.steps, judge.value(policy, settings.tolerance)))
 
     loop.on_checkpoint, loop.on_progress = evaluate, progress
     failure = strategy.run()

@@ -101,6 +101,9 @@ def _fraction(bits: np.uint64) -> float:
 
 @inline
 def _best(q: Floats, state: int, memory: int) -> float:
+    if q.shape[2] == 4:  # Grids are the common case, and the loop costs them a third of a step.
+        vertical = max(q[state, memory, 0], q[state, memory, 2])
+        return float(max(vertical, max(q[state, memory, 1], q[state, memory, 3])))
     best: float = q[state, memory, 0]
     for action in range(1, q.shape[2]):
         best = max(best, q[state, memory, np.uint64(action)])

@@ -46,13 +46,13 @@ class Planner:
         memory, (_, self._first_survey, first_errand) = Payoffs.side_by_side(
             [hypothesis, self._survey, errands]
         )
-        loop.remember(memory, 0.0)
-        loop.q[:, self._first_survey : first_errand] = 1.0  # For states that are yet to be met.
-
         # Only the survey goes after the unknown; earning counts on the worst from it.
         unknown = loop.settings.initial
         if unknown is None:
             unknown = -float(best_returns(-hypothesis, loop.discount).max())
+        sizes = [len(hypothesis), len(self._survey), len(errands)]
+        loop.remember(memory, np.repeat([unknown, 1.0, 0.0], sizes))
+
         self.earning = _plan(model, hypothesis, unknown, precision=1e-4)
         """The planned Q-values of the hypothesis, which learning between plans leaves alone."""
         loop.q[:, : len(hypothesis)] = self.earning

@@ -6,7 +6,7 @@ from __future__ import annotations
 import numpy as np
 
 from rmlang.learning.hidden import HiddenMachineLearner
-from rmlang.learning.script import Cue
+from rmlang.learning.script import NEVER, Cue
 from rmlang.model.arrays import Bools
 from rmlang.model.payoffs import Payoffs
 from rmlang.model.policy import Policy
@@ -18,7 +18,8 @@ class Published(HiddenMachineLearner):
         loop.remember(self.hypothesis, self.optimism(self.hypothesis))
         loop.follow([[Cue(0, self.settings.epsilon)]])
         while True:
-            loop.advance()
+            # Noisy outputs are estimated again now and then, from all the episodes.
+            loop.advance(1000 + loop.steps // 10 if self.settings.noise else NEVER)
             loop.finish_episode()
             self._adopt_new_hypothesis()
 

@@ -51,10 +51,11 @@ class Payoffs:
     def __neg__(self) -> Payoffs:
         return replace(self, reward=-self.reward)
 
-    def tracking(self, other: Ints, alphabet: Alphabet) -> tuple[Payoffs, Ints]:
-        """The same payoffs, with states that also follow another table, and its state in each."""
+    def tracking(self, other: Ints, alphabet: Alphabet) -> tuple[Payoffs, Ints, Ints]:
+        """The same payoffs over pairs of states that also follow another table. With them come
+        each pair's own state, and its state in the other table."""
         following, own, others = pair_up(self.next, other, self.carry > 0, alphabet)
-        return Payoffs(following, self.reward[own], self.carry[own]), others
+        return Payoffs(following, self.reward[own], self.carry[own]), own, others
 
     def widened(self, letters: int) -> Payoffs:
         """With columns for that many letters. The new ones change nothing and pay nothing."""

@@ -1,6 +1,6 @@
 """The Bellman kernels. A node of the product is `machine state * world states + world state`.
 
-The product is never stored: its edges are read off the world's and the machine's tables.
+The product is never stored whole: its edges are read off the world's and the machine's tables.
 """
 
 from typing import NamedTuple
@@ -14,6 +14,7 @@ _SETTLED = np.iinfo(np.int32).max
 
 
 class Product(NamedTuple):
+    states: int
     actions: int
     discount: float
     offsets: Offsets
@@ -30,34 +31,43 @@ class Product(NamedTuple):
     """The value of an action that has no outcomes."""
 
 
+class Equations(NamedTuple):
+    """Room for one component's equations, laid out in the order of its sweeps.
+
+    An action is worth its `constant` plus `weight * value[term]` over its terms.
+    """
+
+    place: Ints
+    """Each node's index in the order of all nodes."""
+    value: Floats
+    change: Floats
+    constant: Floats
+    last_term: Offsets
+    term: Ints
+    weight: Floats
+
+
 @inline
-def _open_pairs(product: Product, state: int, memory: int) -> tuple[int, int]:
-    first = state * product.actions
+def _open_pairs(product: Product, node: int) -> tuple[int, int, int]:
+    """The node's machine state, and the range of the (state, action) pairs that it may choose."""
+    # Unsigned numbers spare Numba its checks for negative ones, here and in every index below.
+    memory, state = divmod(np.uint32(node), np.uint32(product.states))
+    first = int(state) * product.actions
     if product.policy.size == 0:
-        return first, first + product.actions
+        return int(memory), first, first + product.actions
     first += product.policy[state, memory]
-    return first, first + 1
+    return int(memory), first, first + 1
 
 
 @inline
-def _action_value(
-    product: Product, values: Floats, state: int, memory: int, pair: int
-) -> tuple[float, float]:
-    """The action's value but for what it gets by staying put, and the weight of staying put."""
-    first, last = product.offsets[pair], product.offsets[pair + 1]
-    value, staying = (product.unknown if first == last else 0.0), 0.0
-    for signed in range(first, last):
-        # Unsigned indices spare Numba its check for negative ones.
-        outcome, row = np.uint64(signed), np.uint64(memory)
-        letter, chance = np.uint32(product.letter[outcome]), product.probability[outcome]
-        successor, following = product.successor[outcome], product.next[row, letter]
-        weight = 0.0 if product.ends[outcome] else product.discount * product.carry[row, letter]
-        value += chance * product.reward[row, letter]
-        if successor == state and following == memory:
-            staying += chance * weight
-        else:
-            value += chance * weight * values[np.uint32(following), np.uint32(successor)]
-    return value, staying
+def _edge(product: Product, memory: int, outcome: int) -> tuple[np.uint32, float, float]:
+    """The node that an outcome leads to, how much that node's value counts, and the reward.
+    Both are weighted by the outcome's probability."""
+    at = np.uint64(outcome)
+    cell, chance = (np.uint32(memory), np.uint32(product.letter[at])), product.probability[at]
+    weight = 0.0 if product.ends[at] else chance * product.discount * product.carry[cell]
+    target = np.uint32(product.next[cell] * product.states + product.successor[at])
+    return target, weight, chance * product.reward[cell]
 
 
 @lean_kernel
@@ -67,7 +77,6 @@ def find_components(product: Product, roots: Ints, order: Ints, bounds: Ints, wo
     Component c is `order[bounds[c]:bounds[c + 1]]`, and leads only to earlier ones.
     `work` is five zeroed rows, with a column for each node.
     """
-    states = (len(product.offsets) - 1) // product.actions
     rank, low, waiting, path, progress = work[0], work[1], work[2], work[3], work[4]
     ranked = waiters = placed = components = 0
     for root in roots:
@@ -76,17 +85,15 @@ def find_components(product: Product, roots: Ints, order: Ints, bounds: Ints, wo
         depth, path[0] = 0, root
         while depth >= 0:
             node = path[depth]
-            memory, state = divmod(node, states)
-            first, last = _open_pairs(product, state, memory)
+            memory, first, last = _open_pairs(product, node)
             if rank[node] == 0:
                 ranked += 1
                 rank[node] = low[depth] = ranked
                 progress[depth] = product.offsets[first]
             outcome, stop = progress[depth], product.offsets[last]
             while outcome < stop:
-                letter = product.letter[outcome]
-                if product.carry[memory, letter] > 0 and not product.ends[outcome]:
-                    target = product.next[memory, letter] * states + product.successor[outcome]
+                target, weight, _ = _edge(product, memory, outcome)
+                if weight > 0:
                     if rank[target] == 0:
                         path[depth + 1] = target
                         break
@@ -115,17 +122,75 @@ def find_components(product: Product, roots: Ints, order: Ints, bounds: Ints, wo
 
 
 @inline
-def _sort_best_first(nodes: Ints, values: Floats) -> None:
+def _write_equations(
+    product: Product, nodes: Ints, start: int, values: Floats, equations: Equations
+) -> None:
+    """Earlier components become constants, and staying put is solved for at once."""
+    for index, node in enumerate(nodes):
+        equations.place[node] = start + index
+    row = terms = 0
+    for node in nodes:
+        memory, first, last = _open_pairs(product, node)
+        for pair in range(first, last):
+            outcomes = range(product.offsets[pair], product.offsets[pair + 1])
+            constant, staying, first_term = (0.0 if len(outcomes) else product.unknown), 0.0, terms
+            for outcome in outcomes:
+                target, weight, reward = _edge(product, memory, outcome)
+                constant += reward
+                if target == node or weight == 0:
+                    staying += weight
+                elif equations.place[target] < start:
+                    constant += weight * values[target]
+                else:
+                    equations.term[terms] = equations.place[target] - start
+                    equations.weight[terms] = weight
+                    terms += 1
+            for term in range(first_term, terms if staying else 0):
+                equations.weight[term] /= 1 - staying
+            equations.constant[row], equations.last_term[row + 1] = constant / (1 - staying), terms
+            row += 1
+
+
+@inline
+def _sort_best_first(nodes: Ints, value: Floats) -> None:
     """Shell sort: quick on nearly sorted nodes, and far quicker to compile than NumPy's sort."""
     gap = len(nodes)
     while gap > 1:
         gap = gap * 5 // 13 | 1
         for index in range(gap, len(nodes)):
-            node, place = nodes[index], index
-            while place >= gap and values[nodes[place - gap]] < values[node]:
-                nodes[place] = nodes[place - gap]
+            node, own, place = nodes[index], value[index], index
+            while place >= gap and value[place - gap] < own:
+                nodes[place], value[place] = nodes[place - gap], value[place - gap]
                 place -= gap
-            nodes[place] = node
+            nodes[place], value[place] = node, own
+
+
+@inline
+def _sweep(
+    equations: Equations, size: int, choices: int, sweep: int, relative: float, absolute: float
+) -> bool:
+    """Update each node once. Returns whether any moved by more than is allowed."""
+    _, value, change, constant, last_term, terms, weight = equations
+    measuring, moved, least, most = sweep % 8 == 5, False, np.inf, -np.inf
+    for step in range(size):
+        index = size - 1 - step if sweep == 1 else step
+        best = -np.inf
+        for row in range(index * choices, (index + 1) * choices):
+            total = constant[np.uint64(row)]
+            for term in range(last_term[np.uint64(row)], last_term[np.uint64(row + 1)]):
+                total += weight[np.uint64(term)] * value[np.uint32(terms[np.uint64(term)])]
+            best = max(best, total)
+        moving = best - value[index]
+        if abs(moving) > relative * abs(best) + absolute:
+            moved = True
+            if measuring:
+                least, most = min(least, moving / change[index]), max(most, moving / change[index])
+        value[index], change[index] = best, moving
+    # When all changes shrink at one rate, their geometric series can be added at once.
+    if measuring and moved and least > 0 and most - least < (1 - most) / 4:
+        for index in range(size):
+            value[index] += change[index] * least / (1 - least)
+    return moved
 
 
 @lean_kernel
@@ -134,7 +199,7 @@ def settle(
     order: Ints,
     bounds: Ints,
     values: Floats,
-    changes: Floats,
+    equations: Equations,
     relative: float,
     absolute: float,
     component: int,
@@ -145,37 +210,23 @@ def settle(
 
     Returns the (component, sweep) to resume from once about `budget` nodes have been updated.
     """
-    states, flat = np.uint32(values.shape[1]), values.reshape(values.size)
-    most_sweeps = 100 / (1 - product.discount)
+    choices = 1 if product.policy.size else product.actions
     while component < len(bounds) - 1 and budget > 0:
         nodes = order[bounds[component] : bounds[component + 1]]
+        if sweep == 0:
+            for index, node in enumerate(nodes):
+                equations.value[index] = values[node]
         # Values flow from better nodes to worse ones. A sweep out and one back rank them.
-        if sweep == 2 or sweep == 6 or sweep == 22 or sweep % 128 == 70:
-            _sort_best_first(nodes, flat)
-        measuring = sweep % 8 == 5
-        moved, least, most = False, np.inf, -np.inf
-        for index in range(len(nodes)):
-            node = np.uint32(nodes[len(nodes) - 1 - index if sweep == 1 else index])
-            memory, state = int(node // states), int(node % states)
-            first, last = _open_pairs(product, state, memory)
-            best = -np.inf
-            for pair in range(first, last):
-                value, staying = _action_value(product, values, state, memory, pair)
-                best = max(best, value / (1 - staying) if staying else value)
-            change = best - flat[node]
-            if abs(change) > relative * abs(best) + absolute:
-                moved = True
-                if measuring:
-                    least = min(least, change / changes[index])
-                    most = max(most, change / changes[index])
-            flat[node], changes[index] = best, change
-        # When all changes shrink at one rate, their geometric series can be added at once.
-        if measuring and moved and least > 0 and most - least < (1 - most) / 4:
-            for index in range(len(nodes)):
-                flat[nodes[index]] += changes[index] * least / (1 - least)
+        if sweep == 0 or sweep == 2 or sweep == 14 or sweep % 256 == 70:
+            _sort_best_first(nodes[: len(nodes) if sweep else 0], equations.value)
+            _write_equations(product, nodes, bounds[component], values, equations)
+            budget -= 4 * len(nodes)
+        moved = _sweep(equations, len(nodes), choices, sweep, relative, absolute)
         budget -= len(nodes)
         sweep += 1
-        if not moved or len(nodes) == 1 or sweep > most_sweeps:
+        if not moved or len(nodes) == 1 or sweep * (1 - product.discount) > 100:
+            for index, node in enumerate(nodes):
+                values[node] = equations.value[index]
             component, sweep = component + 1, 0
     return component, sweep
 
@@ -186,8 +237,60 @@ def fill_action_values(product: Product, values: Floats, q: Floats) -> None:
         for memory in range(q.shape[1]):
             for action in range(product.actions):
                 pair = state * product.actions + action
-                value, staying = _action_value(product, values, state, memory, pair)
-                q[state, memory, action] = value + staying * values[memory, state]
+                outcomes = range(product.offsets[pair], product.offsets[pair + 1])
+                total = 0.0 if len(outcomes) else product.unknown
+                for outcome in outcomes:
+                    target, weight, reward = _edge(product, memory, outcome)
+                    total += reward + weight * values[target]
+                q[state, memory, action] = total
+
+
+@lean_kernel
+def spread_forward(
+    product: Product,
+    worth: Floats,
+    mass: Floats,
+    met: Ints,
+    count: int,
+    queue: Ints,
+    enough: float,
+    budget: int,
+) -> float:
+    """A policy's return from the discounted `mass` that lies on the first `count` nodes of `met`.
+    Other nodes hold -1. `queue` has room for more than all nodes.
+
+    The masses that can be `worth` most move along the policy's steps, and earn their rewards,
+    until what is left is worth `enough` at most. NaN if that takes over `budget` moves.
+    """
+    earned = 0.0
+    while True:
+        left = largest = 0.0
+        for node in met[:count]:
+            left, largest = left + mass[node] * worth[node], max(largest, mass[node] * worth[node])
+        if left <= enough:
+            return earned
+        large, head, tail = largest / 4, 0, 0
+        for node in met[:count]:
+            queue[tail] = node
+            tail += mass[node] * worth[node] >= large
+        while head != tail:
+            node, head = np.uint32(queue[head]), head + 1 if head + 1 < len(queue) else 0
+            moving, mass[node] = mass[node], 0.0
+            memory, pair, _ = _open_pairs(product, node)
+            for outcome in range(product.offsets[pair], product.offsets[pair + 1]):
+                target, weight, reward = _edge(product, memory, outcome)
+                earned += moving * reward
+                if mass[target] < 0:
+                    met[count], mass[target] = target, 0.0
+                    count += 1
+                was_small = mass[target] * worth[target] < large
+                mass[target] += moving * weight
+                queue[tail] = target
+                tail += was_small & (mass[target] * worth[target] >= large)
+                tail = tail if tail < len(queue) else 0
+            budget -= 1
+            if budget < 0:
+                return np.nan
 
 
 @lean_kernel
@@ -199,7 +302,6 @@ def search_breadth_first(
     `goal` is indexed by [machine state, letter, whether the world ends]. `parent` starts as -1
     throughout. Each node found gets its parent (itself, for a root) and the outcome taken there.
     """
-    states = (len(product.offsets) - 1) // product.actions
     head = tail = 0
     for root in roots:
         queue[tail] = parent[root] = root
@@ -207,14 +309,12 @@ def search_breadth_first(
     while head < tail:
         node = queue[head]
         head += 1
-        memory, state = divmod(node, states)
-        first, last = _open_pairs(product, state, memory)
+        memory, first, last = _open_pairs(product, node)
         for outcome in range(product.offsets[first], product.offsets[last]):
-            letter, ends = product.letter[outcome], product.ends[outcome]
-            if goal[memory, letter, 1 if ends else 0]:
+            if goal[memory, product.letter[outcome], 1 if product.ends[outcome] else 0]:
                 return node, outcome
-            target = product.next[memory, letter] * states + product.successor[outcome]
-            if product.carry[memory, letter] > 0 and not ends and parent[target] < 0:
+            target, weight, _ = _edge(product, memory, outcome)
+            if weight > 0 and parent[target] < 0:
                 parent[target], via[target], queue[tail] = node, outcome, target
                 tail += 1
     return -1, -1

@@ -30,7 +30,7 @@ class Solution:
     def action_values(self) -> Floats:
         """Indexed by [world state, machine state, action]."""
         q = np.empty((*self.values.shape[::-1], self.product.actions))
-        bellman.fill_action_values(self.product, self.values, q)
+        bellman.fill_action_values(self.product, self.values.ravel(), q)
         return q
 
 
@@ -38,7 +38,6 @@ def solve(
     mdp: Mdp,
     payoffs: Payoffs,
     policy: Ints | None = None,
-    warm: Floats | None = None,
     *,
     everywhere: bool = False,
     unknown: float = 0.0,
@@ -47,7 +46,7 @@ def solve(
 ) -> Solution:
     """Solve the nodes that the start can reach or, with `everywhere`, all of them.
 
-    `policy` is indexed by [world state, machine state]. `warm` is an earlier solution's `values`.
+    `policy` is indexed by [world state, machine state].
     An action without outcomes is worth `unknown`. A value's error is about `precision` of itself
     plus `negligible`, so that the tiny values of a distant goal are as exact as any others.
     """
@@ -57,18 +56,36 @@ def solve(
     count = bellman.find_components(product, roots, order, bounds, np.zeros((5, nodes), np.int32))
     bounds = bounds[: count + 1]
 
-    shape = (len(payoffs), mdp.states)
-    values = warm.copy() if warm is not None and warm.shape == shape else _idling(mdp, payoffs)
-    changes = np.empty(nodes)
-    relative = max(precision * (1 - mdp.discount), 1e-15)
-    absolute = negligible * (1 - mdp.discount)
+    values = _idling(mdp, payoffs)
+    equations = _room_for(mdp, len(payoffs), int(np.diff(bounds).max()))
+    allowed = max(precision * (1 - mdp.discount), 1e-15), negligible * (1 - mdp.discount)
     budget = _OUTCOMES_PER_CALL * mdp.states // (len(mdp.successor) + mdp.states) + 1
     component = sweep = 0
     while component < count:
         component, sweep = bellman.settle(
-            product, order, bounds, values, changes, relative, absolute, component, sweep, budget
+            product, order, bounds, values, equations, *allowed, component, sweep, budget
         )
-    return Solution(float(values[0, mdp.starts] @ mdp.start_probability), values, product)
+    value = float(values[mdp.starts] @ mdp.start_probability)
+    return Solution(value, values.reshape(len(payoffs), mdp.states), product)
+
+
+def policy_value(
+    mdp: Mdp, payoffs: Payoffs, policy: Ints, worth: Floats, negligible: float
+) -> float:
+    """The policy's value to within `negligible`. In a large world this is far quicker than
+    `solve`, as it leaves out the places that the policy hardly ever gets to.
+
+    `worth` bounds the size of any policy's value, by [machine state, world state].
+    """
+    product, nodes = product_of(mdp, payoffs, policy), mdp.states * len(payoffs)
+    starts, mass = len(mdp.starts), np.full(nodes, -1.0)
+    met, queue = np.empty((2, nodes + 1), np.int32)
+    mass[mdp.starts], met[:starts] = mdp.start_probability, mdp.starts
+    budget = min(200 * nodes, _OUTCOMES_PER_CALL)
+    value = bellman.spread_forward(
+        product, worth.ravel(), mass, met, starts, queue, negligible, budget
+    )
+    return solve(mdp, payoffs, policy, negligible=negligible).value if np.isnan(value) else value
 
 
 def product_of(
@@ -80,6 +97,7 @@ def product_of(
             f"of {limits.PRODUCT_STATES:,}"
         )
     return bellman.Product(
+        mdp.states,
         len(mdp.actions),
         float(mdp.discount),
         mdp.offsets,
@@ -95,18 +113,35 @@ def product_of(
     )
 
 
+def _room_for(mdp: Mdp, machine_states: int, size: int) -> bellman.Equations:
+    """For the equations of a component of `size` nodes."""
+    rows, widest = size * len(mdp.actions), np.diff(mdp.offsets[:: len(mdp.actions)]).max()
+    terms = min(size * int(widest), machine_states * len(mdp.successor))
+    return bellman.Equations(
+        place=np.empty(machine_states * mdp.states, np.int32),
+        value=np.empty(size),
+        change=np.empty(size),
+        constant=np.empty(rows),
+        last_term=np.zeros(rows + 1, np.int64),
+        term=np.empty(terms, np.int32),
+        weight=np.empty(terms),
+    )
+
+
 def _idling(mdp: Mdp, payoffs: Payoffs) -> Floats:
     """What yielding no label for ever would earn. Far from any goal, this is the answer already."""
     idle = np.zeros(len(payoffs))
     if (empty := mdp.alphabet.number.get(EMPTY)) is not None:
         idle = payoffs.reward[:, empty] / (1 - mdp.discount * payoffs.carry[:, empty])
-    return np.repeat(idle[:, None], mdp.states, axis=1)
+    return idle.repeat(mdp.states)
 
 
 def best_returns(payoffs: Payoffs, discount: float, may_end: bool = True) -> Floats:
     """The most that each machine state can earn in any world: one that yields whichever letter is
     wanted, and with `may_end` also ends the episode when that is wanted."""
     letters = payoffs.next.shape[1]
+    if not letters:
+        return np.zeros(len(payoffs))
     choices = letters * (2 if may_end else 1)
     obliging_world = Mdp(
         actions=("",) * choices,

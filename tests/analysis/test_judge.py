@@ -40,7 +40,10 @@ def test_a_policy_with_any_memory_has_the_value_of_its_linear_system(spec, seed)
     memory = random.integers(3, size=(3, len(mdp.alphabet)), dtype=np.int32)
     policy = Policy(mdp.alphabet, memory, random.integers(2, size=(mdp.states, 3), dtype=np.int32))
     expected = exact_value(mdp, machine, lambda s, _, m: policy.act(s, m), policy.remember)
-    assert Judge(mdp, machine).value(policy) == pytest.approx(expected, rel=1e-9, abs=1e-9)
+    judge = Judge(mdp, machine)
+    assert judge.final_value(policy) == pytest.approx(expected, rel=1e-9, abs=1e-12)
+    stakes = abs(judge.optimum) or judge.optimum - judge.worst
+    assert judge.value(policy, 0.03) == pytest.approx(expected, abs=1e-6 * stakes + 1e-12)
 
 
 def corridor(length, transitions, discount=0.95):

@@ -1,0 +1,5 @@
+"""`python -m rmlang`."""
+
+from rmlang.cli.main import entry
+
+entry()
