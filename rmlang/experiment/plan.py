@@ -55,11 +55,14 @@ class Variants:
 
     def at(self, point: Mapping[str, Constant]) -> Spec:
         """Names in `point` that are not constants are passed over."""
-        changes = {name: value for name, value in point.items() if name in self.base.constants}
+        changes = self._constants_in(point)
         key = tuple(changes.items())
         if key not in self._specs:
             at_hand = replace(self.base, included=tuple(self.sources[1:]))
-            self._specs[key] = reload(at_hand, changes)
+            spec = reload(at_hand, changes)
+            # "0.10" and 0.1 are one point.
+            as_read = tuple((name, spec.constants[name]) for name in changes)
+            self._specs[key] = self._specs.setdefault(as_read, spec)
         return self._specs[key]
 
     def fetch(self, point: Mapping[str, Constant]) -> Spec:
@@ -67,7 +70,7 @@ class Variants:
         try:
             return self.at(point)
         except RmlangError:
-            changes = {name: value for name, value in point.items() if name in self.base.constants}
+            changes = self._constants_in(point)
             if not any(isinstance(self.base.constants[name], str) for name in changes):
                 raise
         spec = loads(self.sources[0].text, {**self._set, **changes}, self.sources[0].name)
@@ -81,6 +84,9 @@ class Variants:
             return self.at(run.sweep)
         except RmlangError:
             return None
+
+    def _constants_in(self, point: Mapping[str, Constant]) -> dict[str, Constant]:
+        return {name: value for name, value in point.items() if name in self.base.constants}
 
 
 def settle(plan: Plan, variants: Variants) -> Plan:

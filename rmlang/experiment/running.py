@@ -31,7 +31,9 @@ _log = logging.getLogger("rmlang")
 class Unfinished(RmlangError):
     """The disk or the cluster failed. `results` holds all that had been learned by then."""
 
-    results: Results
+    def __init__(self, *diagnostics: Diagnostic, results: Results) -> None:
+        super().__init__(*diagnostics)
+        self.results = results
 
 
 def run(
@@ -68,14 +70,14 @@ def run(
         raise error(f"`jobs` must be at least 1, not {jobs}")
     load_plugins(plugins)
     given: dict[str, Any] = {
-        "only": [only] if isinstance(only, str) else only and list(only),
+        "only": _listed(only or ()) or None,
         "steps": steps,
         "seeds": seeds,
         "seed": seed,
-        "sweep": sweep and {n: [v] if isinstance(v, str) else list(v) for n, v in sweep.items()},
+        "sweep": {name: _listed(values) for name, values in sweep.items()} if sweep else None,
         "save_traces": save_traces or None,
     }
-    given = {name: value for name, value in given.items() if value not in (None, (), [], {})}
+    given = {name: value for name, value in given.items() if value is not None}
     folder = None
     if resume is not None:
         if out is not None and Path(out).resolve() != Path(resume).resolve():
@@ -98,17 +100,26 @@ def run(
         folder = start_folder(path, name, plan, variants, count, plugins)
     blank = Results(name, (), variants, folder.path if folder else None)
     keeper = Keeper(blank, planned, folder.runs() if folder else {}, folder)
-    with _saved(keeper, folder):
-        _perform(keeper, jobs, cluster, plugins, progress)
-
-    results = keeper.results()
-    if not results:
+    try:
+        with _saved(keeper, folder):
+            _perform(keeper, jobs, cluster, plugins, progress)
+        if not (results := keeper.results()):
+            raise RmlangError(*results.errors) from next(iter(keeper.failures.values()))
+    except RmlangError as failure:
+        if len(keeper):
+            raise Unfinished(*failure.diagnostics, results=keeper.results()) from None
         if folder and resume is None:
             folder.discard()
-        raise RmlangError(*results.errors) from next(iter(keeper.failures.values()))
+        raise
     for diagnostic in problems(results):
         on_diagnostic(diagnostic)
     return results
+
+
+def _listed(values: object) -> list[object]:
+    return (
+        list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+    )
 
 
 def _compiled(spec: Spec | str | os.PathLike[str], set: Mapping[str, Constant]) -> Spec:
@@ -137,8 +148,7 @@ def _as_stored(
         base = variants.base
     except RmlangError as failure:
         plugins = "".join(f" --plugin {name}" for name in folder.manifest.get("plugins", ()))
-        note = [warning(f"the run was started with{plugins}")] if plugins else []
-        raise RmlangError(*failure.diagnostics, *note) from None
+        raise (_noting(failure, f"the run began with{plugins}") if plugins else failure) from None
     changed = (
         ["set"] if set != stored.set and _compiled(base, set).constants != base.constants else []
     )
@@ -193,7 +203,7 @@ def _perform(
 
 @contextlib.contextmanager
 def _saved(keeper: Keeper, folder: RunFolder | None) -> Iterator[None]:
-    """However training ends, what has finished is written, or else handed over."""
+    """However training ends, what has finished is written."""
     if folder is None:
         yield
         return
@@ -217,10 +227,8 @@ def _saved(keeper: Keeper, folder: RunFolder | None) -> Iterator[None]:
         _log.warning("%s.", kept())
         raise
     except RmlangError as failure:
-        if not len(keeper):
-            raise
-        unsaved = Unfinished(
-            *(replace(one, notes=(*one.notes, kept())) for one in failure.diagnostics)
-        )
-        unsaved.results = keeper.results()
-        raise unsaved from None
+        raise (_noting(failure, kept()) if len(keeper) else failure) from None
+
+
+def _noting(failure: RmlangError, note: str) -> RmlangError:
+    return RmlangError(*(replace(one, notes=(*one.notes, note)) for one in failure.diagnostics))

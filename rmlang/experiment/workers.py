@@ -9,6 +9,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable
+from multiprocessing import resource_tracker
 from typing import Any
 
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
@@ -52,13 +53,18 @@ class Worker:
     def _call(self, function: Callable[..., Any], *arguments: object) -> Any:
         try:
             with self._guard:
-                # Ctrl-C is the parent's to handle. A new process inherits this thread's mask.
-                if os.name == "posix":
-                    signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+                _shield_new_processes()
                 future = self._pool.submit(function, *arguments)
             return future.result()
         except BrokenProcessPool:
             raise WorkerDied from None
+
+
+def _shield_new_processes() -> None:
+    """Ctrl-C is the parent's to handle. A new process inherits this thread's signal mask."""
+    if os.name == "posix":
+        resource_tracker.ensure_running()  # Starting it later would clear the mask.
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
 
 
 def _settle_in(parent: int) -> None:

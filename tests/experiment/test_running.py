@@ -57,7 +57,7 @@ def failing_on(monkeypatch, seeds, failure):
 
 def test_runs_every_block_and_seed_and_saves_nothing(spec, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    results = rmlang.run(spec, seeds=2, seed=5)
+    results = rmlang.run(spec, seeds=np.int64(2), seed=5)
     assert [(run.learn, run.seed) for run in results] == [
         (learn, seed) for learn in ("qrm", "plain") for seed in (5, 6)
     ]

@@ -6,6 +6,7 @@ import sys
 import time
 from pathlib import Path
 
+import numba
 import psutil
 import pytest
 
@@ -129,6 +130,19 @@ def test_a_run_that_is_stopped_and_resumed_equals_one_that_was_not(tmp_path, sto
         assert "Traceback" not in messages
     assert rmlang.open_run(tmp_path / "out").missing == 2
     assert scores(rmlang.run(resume=tmp_path / "out")) == scores(rmlang.run(DOOR, seeds=2))
+
+
+def test_a_worker_compiles_a_kernel_only_in_its_turn(monkeypatch):
+    def double(number):
+        return 2 * number
+
+    double.__module__ = workers.__name__
+    kernel = numba.njit(double)
+    monkeypatch.setattr(workers, "carry_out", lambda parcel, order: [kernel(21)])
+    assert workers._train_unless_cold(None, {}) is None
+    assert not kernel.signatures
+    workers._compile_wanted()
+    assert workers._train_unless_cold(None, {}) == [42]
 
 
 def test_a_cluster_gives_the_same_results():
