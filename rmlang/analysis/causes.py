@@ -72,7 +72,7 @@ class Foresight:
         futures = Payoffs(
             np.take_along_axis(following, letters, axis=1),
             task.means[states[:, None], letters] * open_,
-            1.0 * (~task.ends[states[:, None], letters] & open_),
+            np.where(task.ends[states[:, None], letters], 0.0, open_),
         )
         most, least = (best_returns(one, discount, may_end) for one in (futures, -futures))
         one_future = np.isclose(most, -least, rtol=1e-9, atol=0) & ~final

@@ -46,7 +46,7 @@ def check(spec: Spec) -> Analysis:
 
 def vet(spec: Spec) -> list[Diagnostic]:
     """The warnings that the compiler cannot give. Raises `RmlangError` if a cause is false."""
-    warnings = []
+    warnings: list[Diagnostic] = []
     if spec.mdp:
         if errors := list(false_causes(spec.mdp, spec.causes)):
             raise RmlangError(*errors)
@@ -64,7 +64,7 @@ def _facts(spec: Spec, machine: RewardMachine) -> MachineFacts:
         return MachineFacts(len(machine.states))
     task, settled = Payoffs.of(machine), []
     if spec.causes:
-        settled = Foresight.of(machine, spec.causes, mdp.discount, mdp.ends.any()).reasons()
+        settled = Foresight.of(machine, spec.causes, mdp.discount, mdp.may_end).reasons()
     rewarded = shortest_path(mdp, task, task.reward > 0)
     return MachineFacts(len(machine.states), Judge(mdp, machine).optimum, rewarded, tuple(settled))
 

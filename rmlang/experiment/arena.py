@@ -49,8 +49,9 @@ def _with_model(job: Job, mdp: Mdp, cuts: bool) -> Arena:
         tasks = [job.spec.machines[name] for name in job.tasks]
     played = tasks
     if cuts:
-        may_end = bool(mdp.ends.any())
-        foresights = [Foresight.of(task, job.spec.causes, mdp.discount, may_end) for task in tasks]
+        foresights = [
+            Foresight.of(task, job.spec.causes, mdp.discount, mdp.may_end) for task in tasks
+        ]
         played = [foresight.cut_machine() for foresight in foresights]
     judges = [_judge(mdp, task) for task in tasks]
     return Arena(TableDriver(mdp, played, job.seed), _given(job, played), judges, cuts)

@@ -75,7 +75,7 @@ class StepDriver:
 
     def drive(self, loop: Loop, until_step: int, until_episode: int) -> int:
         agent, step, tick = loop.agent, self._world.step, kernel.tick
-        action = memoryview(loop.agents["action"])  # The cheapest way to read one field.
+        action = loop.agents["action"].data  # The cheapest way to read one field.
         episodes, starting = int(agent["episodes"]), agent["episode_steps"] < 0
         for _ in range(int(agent["steps"]), until_step):
             if starting:

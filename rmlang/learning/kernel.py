@@ -132,7 +132,7 @@ def _enter_cue(agent: Record, script: Records) -> None:
 
 
 @inline
-def _rate(agent: Record, trial: Record, outcome: int, reward: float) -> float:
+def _rate(agent: Record, trial: Record, outcome: np.int64, reward: float) -> float:
     """1 while an action has shown one outcome, as that is then exact; falling once it varies."""
     if trial.visits == 0:
         trial.outcome, trial.reward = outcome, reward
@@ -367,7 +367,7 @@ def drive(
         world.state, world.task_state = tables.successor[outcome], edge.next
         reward = _pay(world, edge.low, edge.high, edge.mode)
         end = _WORLD_ENDED if tables.ends[outcome] else _MACHINE_ENDED if edge.ends else _NOT_ENDED
-        letter = np.uint32(known_as[world.letter])
+        letter: Any = np.uint32(known_as[world.letter])
         signal = _tick(
             agent, q, edges, trials, targets, script, log, world.state, letter, reward, end
         )

@@ -6,9 +6,14 @@ planning on the transitions counted so far. The learner's steps are shared among
 
 from __future__ import annotations
 
+import contextlib
+import functools
+import operator
 import random
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
+from rmlang.diagnostics import RmlangError
 from rmlang.inference.verdicts import Fit
 from rmlang.learning.hidden import HiddenMachineLearner
 from rmlang.learning.loop import Loop
@@ -17,12 +22,15 @@ from rmlang.learning.script import Episode
 from rmlang.learning.words import Word, Wordsmith
 from rmlang.model.advice import Advice
 from rmlang.model.alphabet import EMPTY
+from rmlang.model.dfa import Dfa
 from rmlang.model.payoffs import Payoffs
 from rmlang.model.policy import Policy
 
 Activity = Callable[[int], None]
 """Spends about that many steps."""
 
+_MOST_CUES = 500
+"""A longer script would cost more to write than to play, so this one is repeated."""
 _GRACE = 30
 """How long an episode goes on after a surprise, in case there is more to see."""
 
@@ -102,32 +110,29 @@ class Replanning(HiddenMachineLearner):
 
     def explore(self, steps: int) -> None:
         """Produce labels in random orders, which advice guides, and now and then act at random."""
-        smith, episodes, letters = self.wordsmith(), [], 0
-        while letters < min(steps // 8, 1000):
+        smith, guides, chance = self.wordsmith(), self._guides(), self.chance
+        episodes, cues = [], 0
+        while cues < min(steps // 8, _MOST_CUES):
             length = self._tour_length()
-            word: Word = ()
-            if self.advice and self.chance.random() < 0.7:
-                advice = self.chance.sample(
-                    self.advice, self.chance.choice([len(self.advice)] * 3 + [1])
-                )
-                word = smith.advised(advice, self.loop.alphabet, length)
-            episode = [*self.planner.spell(word or smith.tour(length))]
-            if self.chance.random() < 0.25:
-                episode.insert(self.chance.randrange(len(episode)), self.planner.wander(4 * length))
+            advised = (
+                guides and chance.random() < 0.7 and smith.advised(chance.choice(guides), length)
+            )
+            episode = [*self.planner.spell(advised or smith.tour(length))]
+            if chance.random() < 0.25:
+                episode.insert(chance.randrange(len(episode)), self.planner.wander(4 * length))
             episodes.append(episode)
-            letters += len(episode)
+            cues += len(episode)
         self.play(episodes, steps)
 
     def doubt_advice(self, steps: int) -> None:
         """Wrong advice confirms itself. So infer without any, and try what it would forbid."""
-        rival = self._unadvised.fit(self.evidence())
-        words = []
-        if isinstance(rival, Fit) and self.planner.errands:
+        rival, words = self._unadvised.fit(self.evidence()), []
+        if isinstance(rival, Fit):
             smith = Wordsmith(Payoffs.of(rival.machine), [*self.planner.errands], self.chance)
-            words = [smith.defying(advice, self.loop.alphabet) for advice in self.advice]
-        for word in filter(None, words):
+            words = [word for advice in self._tabulated_advice() if (word := smith.defying(advice))]
+        for word in words:
             self.play([self.planner.spell(word)], 1)
-        if not any(words):
+        if not words:
             self.earn(steps)
 
     def play(self, episodes: Iterable[Episode], steps: int) -> None:
@@ -156,6 +161,18 @@ class Replanning(HiddenMachineLearner):
     def wordsmith(self) -> Wordsmith:
         hypothesis = self.hypothesis.widened(len(self.loop.alphabet))
         return Wordsmith(hypothesis, [*self.planner.errands], self.chance)
+
+    def _tabulated_advice(self) -> list[Advice]:
+        self.advice = [replace(one, dfa=one.dfa.over(self.loop.alphabet)) for one in self.advice]
+        return self.advice
+
+    def _guides(self) -> list[Dfa]:
+        """Mostly all the advice at once, but each alone too, in case another is wrong."""
+        dfas = [advice.dfa for advice in self._tabulated_advice() if advice.sign != "negative"]
+        if len(dfas) > 1:
+            with contextlib.suppress(RmlangError):  # Together they may be past the size limit.
+                return dfas + [functools.reduce(operator.and_, dfas)] * 3 * len(dfas)
+        return dfas
 
     def _tour_length(self) -> int:
         """Long tours finish long tasks, and short ones waste less after a fatal choice."""

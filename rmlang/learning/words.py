@@ -9,14 +9,15 @@ from typing import TypeAlias
 import numpy as np
 
 from rmlang.model.advice import Advice
-from rmlang.model.alphabet import Alphabet
+from rmlang.model.dfa import Dfa
 from rmlang.model.payoffs import Payoffs
 from rmlang.model.witness import shortest
 
 Word: TypeAlias = tuple[int, ...]
 
 _UNPROMISING = 0.05
-"""The weight of a letter that is expected to end the episode, beside 1 for any other."""
+"""The weight of a letter that is expected to end the episode for no gain, beside 1 for others."""
+_DEFIED = (-1, -1)
 
 
 class Wordsmith:
@@ -24,35 +25,36 @@ class Wordsmith:
 
     def __init__(self, hypothesis: Payoffs, letters: Sequence[int], chance: random.Random) -> None:
         self._hypothesis, self._letters, self._chance = hypothesis, letters, chance
+        final, reward = hypothesis.carry == 0, hypothesis.reward
+        usual = np.median(reward, axis=1, keepdims=True)
+        matters = (hypothesis.next != np.arange(len(hypothesis))[:, None]) | (reward != usual)
         self._next: list[list[int]] = hypothesis.next.tolist()
-        self._final: list[list[bool]] = (hypothesis.carry == 0).tolist()
+        self._final: list[list[bool]] = final.tolist()
+        self._weight: list[list[float]] = np.where(
+            final & (reward <= np.maximum(usual, 0)), _UNPROMISING, matters | final
+        ).tolist()
+        """How much a route wants each transition."""
 
     def tour(self, length: int) -> Word:
-        """Random letters, but seldom one that would end the episode."""
+        """Random letters. The longer the tour, the less likely is one that would end it early."""
         word: list[int] = []
         state, uniform, letters = 0, self._chance.random, self._letters
         while len(word) < length:
             letter = letters[int(uniform() * len(letters))]
-            if not self._final[state][letter] or uniform() < _UNPROMISING * 4 / length:
-                word.append(letter)
-                state = self._next[state][letter]
+            if self._final[state][letter] and uniform() * length > 4 * self._weight[state][letter]:
+                continue
+            word.append(letter)
+            if self._final[state][letter]:
+                break
+            state = self._next[state][letter]
         return tuple(word)
 
     def route(self) -> Word:
         """A random path along the transitions that do something, most often to a reward."""
-        reward = self._hypothesis.reward
-        usual = np.median(reward, axis=1)
         word: list[int] = []
         state = 0
-        for _ in range(2 * len(reward) + 1):
-            weights = [
-                _UNPROMISING
-                if self._final[state][letter] and reward[state, letter] <= max(usual[state], 0)
-                else float(
-                    self._next[state][letter] != state or reward[state, letter] != usual[state]
-                )
-                for letter in self._letters
-            ]
+        for _ in range(2 * len(self._next) + 1):
+            weights = [self._weight[state][letter] for letter in self._letters]
             if not any(weights):
                 break
             word += self._chance.choices(self._letters, weights)
@@ -74,54 +76,39 @@ class Wordsmith:
 
     def splice(self) -> Word:
         """The start of one route, a few random letters, and the end of another."""
-        head, tail, chance = self.route(), self.route(), self._chance
-        middle = chance.choices(self._letters, k=chance.randrange(4))
-        return (
-            *head[: chance.randrange(len(head) + 1)],
-            *middle,
-            *tail[chance.randrange(len(tail) + 1) :],
-        )
+        head, tail, pick = self.route(), self.route(), self._chance.randrange
+        middle = self._chance.choices(self._letters, k=pick(4))
+        return (*head[: pick(len(head) + 1)], *middle, *tail[pick(len(tail) + 1) :])
 
-    def advised(self, advice: Sequence[Advice], alphabet: Alphabet, length: int) -> Word:
-        """Random letters, drawn toward the traces that every advice accepts."""
-        dfas = [one.dfa.over(alphabet) for one in advice]
-        tables = [dfa.next.tolist() for dfa in dfas]
+    def advised(self, dfa: Dfa, length: int) -> Word:
+        """Shortest ways to a trace that the advice accepts, with a few random letters between."""
 
-        def successors(node: tuple[int, ...]) -> Iterator[tuple[int, tuple[int, ...]]]:
-            for letter in self._chance.sample(self._letters, len(self._letters)):
-                yield (
-                    letter,
-                    tuple(table[at][letter] for table, at in zip(tables, node, strict=True)),
-                )
-
-        def accepted(node: tuple[int, ...]) -> bool:
-            return all(dfa.accepting[at] for dfa, at in zip(dfas, node, strict=True))
+        def successors(state: int) -> Iterator[tuple[int, int]]:
+            letters = self._shuffled()
+            return zip(letters, dfa.next[state, letters].tolist(), strict=True)
 
         word: list[int] = []
-        node = (0,) * len(dfas)
-        while len(word) < length:
-            path = shortest([node], successors, accepted)
-            if path is None:
-                break
-            for letter in [*path, *self.tour(self._chance.randrange(3))]:
-                node = dict(successors(node))[letter]
+        state = 0
+        while len(word) < length and (way := shortest([state], successors, dfa.accepting.item)):
+            for letter in (*way, *self.tour(self._chance.randrange(3))):
                 word.append(letter)
+                state = int(dfa.next[state, letter])
         return tuple(word)
 
-    def defying(self, advice: Advice, alphabet: Alphabet) -> Word | None:
-        """A shortest word at whose end the hypothesis pays what the advice rules out."""
-        dfa, covered = advice.dfa.over(alphabet), advice.covers(self._hypothesis.reward)
+    def defying(self, advice: Advice) -> Word:
+        """A shortest word at whose end the hypothesis pays what the advice rules out, if any."""
+        dfa, covered = advice.dfa, advice.covers(self._hypothesis.reward)
 
-        def successors(
-            node: tuple[int, int] | None,
-        ) -> Iterator[tuple[int, tuple[int, int] | None]]:
-            assert node is not None
-            state, at = node
-            for letter in self._chance.sample(self._letters, len(self._letters)):
-                if covered[state, letter] and not dfa.accepting[dfa.next[at, letter]]:
-                    yield letter, None
+        def successors(node: tuple[int, int]) -> Iterator[tuple[int, tuple[int, int]]]:
+            state, belief = node
+            for letter in self._shuffled():
+                following = int(dfa.next[belief, letter])
+                if covered[state, letter] and not dfa.accepting[following]:
+                    yield letter, _DEFIED
                 elif not self._final[state][letter]:
-                    yield letter, (self._next[state][letter], int(dfa.next[at, letter]))
+                    yield letter, (self._next[state][letter], following)
 
-        word = shortest([(0, 0)], successors, lambda node: node is None)
-        return None if word is None else tuple(word)
+        return tuple(shortest([(0, 0)], successors, lambda node: node == _DEFIED) or ())
+
+    def _shuffled(self) -> list[int]:
+        return self._chance.sample(self._letters, len(self._letters))

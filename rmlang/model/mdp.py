@@ -61,6 +61,11 @@ class Mdp:
     def states(self) -> int:
         return (len(self.offsets) - 1) // len(self.actions)
 
+    @property
+    def may_end(self) -> bool:
+        """Whether the environment can end an episode by itself."""
+        return bool(self.ends.any())
+
     def outcomes(self, state: int, action: int) -> range:
         pair = state * len(self.actions) + action
         return range(self.offsets[pair], self.offsets[pair + 1])

@@ -11,6 +11,7 @@ from rmlang.jit import inline, lean_kernel
 from rmlang.model.arrays import Bools, Floats, Ints, Offsets
 
 _SETTLED = np.iinfo(np.int32).max
+_UNDERFLOW = 1e-300
 
 
 class Product(NamedTuple):
@@ -48,7 +49,7 @@ class Equations(NamedTuple):
 
 
 @inline
-def _open_pairs(product: Product, node: int) -> tuple[int, int, int]:
+def _open_pairs(product: Product, node: int | np.uint32) -> tuple[int, int, int]:
     """The node's machine state, and the range of the (state, action) pairs that it may choose."""
     # Unsigned numbers spare Numba its checks for negative ones, here and in every index below.
     memory, state = divmod(np.uint32(node), np.uint32(product.states))
@@ -180,6 +181,7 @@ def _sweep(
             for term in range(last_term[np.uint64(row)], last_term[np.uint64(row + 1)]):
                 total += weight[np.uint64(term)] * value[np.uint32(terms[np.uint64(term)])]
             best = max(best, total)
+        best = best if abs(best) > _UNDERFLOW else 0.0
         moving = best - value[index]
         if abs(moving) > relative * abs(best) + absolute:
             moved = True
@@ -226,7 +228,9 @@ def settle(
         sweep += 1
         if not moved or len(nodes) == 1 or sweep * (1 - product.discount) > 100:
             for index, node in enumerate(nodes):
-                values[node] = equations.value[index]
+                # A value that still shrinks steadily after so many sweeps is on its way to 0.
+                value, change = equations.value[index], equations.change[index]
+                values[node] = 0.0 if moved and sweep > 1 and change / value < -1e-6 else value
             component, sweep = component + 1, 0
     return component, sweep
 

@@ -62,7 +62,7 @@ def test_cutting_episodes_under_true_causes_never_changes_the_optimum():
         mdp, task = spec.mdp, spec.machines["m"]
         true = [cause for cause in spec.causes if not list(false_causes(mdp, [cause]))]
         assume(true)
-        foresight = Foresight.of(task, true, mdp.discount, mdp.ends.any())
+        foresight = Foresight.of(task, true, mdp.discount, mdp.may_end)
         whole, cut = Judge(mdp, task), Judge(mdp, foresight.cut_machine())
         assert cut.optimum == pytest.approx(whole.optimum, rel=1e-8, abs=1e-10)
         assert cut.worst == pytest.approx(whole.worst, rel=1e-8, abs=1e-10)

@@ -65,6 +65,26 @@ def test_a_discount_near_one_converges():
     assert judge.optimum == pytest.approx(0.999999 / (1 - 0.999999**2), rel=1e-8)
 
 
+@pytest.mark.parametrize("discount", [0.5, 0.9, 0.99])
+def test_an_optimum_of_zero_is_exactly_zero_though_a_bait_pays_first(discount):
+    spec = rmlang.loads(f"""
+        environment mdp {{
+          var s: 0..4 = 0
+          action stroll {{ 0.3: s = (s + 1) % 5; 0.7: s = (s + 3) % 5 }}
+          action bite {{ nothing }}
+          discount = {discount}
+        }}
+        labels {{ bite = action == bite; home = s == 0 }}
+        machine m {{
+          start free
+          free -> hooked on bite reward 1
+          hooked -> free on home reward -1000
+          hooked -> hooked otherwise reward -1000
+        }}
+    """)
+    assert Judge(spec.mdp, spec.machines["m"]).optimum == 0
+
+
 def test_solved_at_is_where_the_curve_stays_near_the_optimum():
     judge = corridor(1, "final done; s -> done on goal reward 1")
     curve = [(0, 0.0), (100, 1.0), (200, 0.96), (300, 0.97), (400, 1.0)]
