@@ -125,7 +125,7 @@ def _in_order(sheet: Sheet, episodes: Offsets, names: Sequence[str]) -> Offsets:
 def _step(step: Sequence[Any]) -> tuple[Letter, float, bool, bool]:
     if isinstance(step, str | Mapping | Set) or not 2 <= len(step) <= 4:
         raise Unreadable(_STEP)
-    labels, reward, done, truncated = (*step, False, False)[:4]
+    labels, reward, done, truncated, *_ = [*step, False, False]
     if isinstance(labels, Mapping):
         labels = [name for name, holds in labels.items() if holds]
     if not math.isfinite(reward):

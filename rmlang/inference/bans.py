@@ -7,7 +7,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from rmlang.inference import kernels
-from rmlang.inference.observations import NEGATIVE, POSITIVE, Bans, locate, step_count, steps_from
+from rmlang.inference.observations import (
+    END,
+    NEGATIVE,
+    POSITIVE,
+    Bans,
+    locate,
+    step_count,
+    steps_from,
+)
 from rmlang.inference.verdicts import Refutation
 from rmlang.model.advice import Advice
 from rmlang.model.alphabet import Alphabet
@@ -73,3 +81,22 @@ def banned_in(table: Ints, flags: Ints, bans: Bans) -> Ints:
     work = np.zeros((2, len(table) * len(bans.next)), np.int32)
     kernels.ban(table, len(table), flags, bans, banned, work)
     return banned
+
+
+def product(table: Ints, bans: Bans, most_states: int) -> Ints | None:
+    """A table that also follows every advice, and so is compatible if no step refutes one."""
+    targets, moves = table.tolist(), bans.next.tolist()
+    number = {(0, *bans.starts.tolist()): 0}
+    states, rows = list(number), []
+    for own, *others in states:
+        row = []
+        for letter, target in enumerate(targets[own]):
+            after = (target, *(moves[other][letter] for other in others))
+            if target != END and after not in number:
+                number[after] = len(states)
+                states.append(after)
+            row.append(number.get(after, END))
+        rows.append(row)
+        if len(states) > most_states:
+            return None
+    return np.array(rows, np.int32)

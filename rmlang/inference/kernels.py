@@ -262,7 +262,7 @@ def _misfit(
     for index in range(size * width * KINDS):
         counts[index] = 0
     for node in kinds.unusual:
-        cell = np.uint32(after[np.uint32(nodes.parent[node])] + nodes.letter[node])
+        cell = after[nodes.parent[node]] + nodes.letter[node]
         _note(room, cell, nodes, node)
         counts[cell * KINDS + kinds.kind[node]] += 1
         totals[cell] -= 1

@@ -16,7 +16,7 @@ from rmlang.model.alphabet import EMPTY
 from rmlang.model.arrays import Ints
 from rmlang.model.sample import Sample
 
-# Budgets for the search, in its units of work: about a nanosecond and a half each.
+# Budgets for the search, in nodes and cells visited.
 _FIRST_TRY = 20e6
 _FIND = 700e6
 _OVERTIME = 6

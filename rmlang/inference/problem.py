@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rmlang.inference import kernels
-from rmlang.inference.observations import END, ENDED, STAYS, WENT_ON, Bans, Nodes
+from rmlang.inference.observations import END, ENDED, STAYS, WENT_ON, Bans, Cells, Nodes
 from rmlang.model.arrays import Bools, Ints
 
 
@@ -52,12 +52,19 @@ class Problem:
 
     def witnesses(self, table: Ints) -> Ints:
         """Pairs of nodes that show that the table does not fit, the shallowest first."""
-        nodes = self.nodes
-        found = np.zeros((table.size, 2), np.int32)
-        room = self.scratch(len(nodes.parent), len(table))
-        kernels.witnesses(table, nodes, self.bans, self.noise, room, found)
+        found = self._judge(table)[1]
         found = found[found[:, 0] > 0]
-        return found[np.argsort(nodes.depth[found].sum(axis=1), kind="stable")]
+        return found[np.argsort(self.nodes.depth[found].sum(axis=1), kind="stable")]
+
+    def cells(self, table: Ints) -> Cells:
+        room = self._judge(table)[0]
+        return Cells(room.low, room.high, room.flags)
+
+    def _judge(self, table: Ints) -> tuple[kernels.Scratch, Ints]:
+        found = np.zeros((table.size, 2), np.int32)
+        room = self.scratch(len(self.nodes.parent), len(table))
+        kernels.witnesses(table, self.nodes, self.bans, self.noise, room, found)
+        return room, found
 
     def scratch(self, nodes: int, states: int) -> kernels.Scratch:
         cells = states * self.letters

@@ -8,12 +8,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Generator, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
 
 from rmlang.inference import kernels, soft
+from rmlang.inference.bans import joined, product
+from rmlang.inference.merging import mergers
+from rmlang.inference.observations import END, ENDED
 from rmlang.inference.problem import Problem
 from rmlang.inference.working_set import WorkingSet
 from rmlang.model.arrays import Ints
@@ -39,6 +42,7 @@ _TYPICAL_NODES = 15_000
 _VARIED = 0.05
 """The share of unusual steps from which a soft machine does better than annealing alone."""
 _SOFT_ROUNDS = 70
+_UNADVISED_WORK = 50e6
 _WORK_PER_CALL = 20_000_000
 _SHARPNESS = 1 / 8
 """Under noise, an edge is worth having if it makes the rewards e^8 times as likely."""
@@ -81,6 +85,7 @@ class Search:
         """Melt the best table and let it set again, until that stops giving better ones."""
         work += self.work
         failures = 0
+        self._merge(fewest_states)
         while (before := self.best) and failures < patience and self.work < work:
             table, size = before.table, len(before.table)
             moves = self._neighbours(size)
@@ -110,20 +115,54 @@ class Search:
         assert self.best, "only a search that has found a table can improve it"
         return self.best.table
 
+    def _merge(self, fewest_states: int) -> None:
+        """Annealing cannot merge two states if their successors would have to merge too."""
+        problem, before = self.problem, None
+        while self.best is not before and len(table := self._best_table) > fewest_states:
+            before = self.best
+            for merged in mergers(table, problem.cells(table), problem.noise):
+                self.offer(merged)
+                if self.best is not before:
+                    break
+
     def _find(self, table: Ints) -> Iterator[Ints]:
         """First near the start and on counterexamples alone; then on typical episodes too."""
+        start = table
         for price in _EAGER:
             table = yield from self._grow(table, price, 1)
+        if len(self.problem.bans.starts):
+            yield from self._advise(start)
         for _ in range(2):
             table = yield from self._regrow(table, 2)
         self._set.include_first(_TYPICAL_NODES)
-        self._closest = math.inf
+        yield from self._anneal(self.problem.blank(), 0, _STRICT, 0)
+        # Explaining less than this share of the misfit is what chance alone achieves.
+        self._closest = 0.6 * self._misfit
         random = np.random.default_rng(self._random.view(np.uint64))
         varied = len(self._set.kinds.unusual) > _VARIED * len(self._set)
         while True:
             if varied:
                 table = yield from self._soften(table, random)
             table = yield from self._regrow(table, 3 if varied else 6)
+
+    def _advise(self, start: Ints) -> Iterator[Ints]:
+        """No single move may bring a table closer to its advice, but their product obeys it."""
+        problem = self.problem
+        unadvised = replace(problem, bans=joined([], problem.letters))
+        plain = Search(unadvised, start, self._most_states, int(self._random[0]))
+        while not plain.best and plain.work < _UNADVISED_WORK:
+            before = plain.work
+            plain.find(before + 1)
+            self.work += plain.work - before
+            yield start
+        if plain.best:
+            table = plain.best.table
+            ends = problem.cells(table).flags.reshape(table.shape) & ENDED > 0
+            joint = product(np.where(ends, END, table), problem.bans, self._most_states)
+            if joint is not None:
+                blank = problem.blank(len(joint))
+                blank[:, problem.free] = joint[:, problem.free]
+                yield from self._anneal(blank, 0, _STRICT, 0)
 
     def _regrow(self, table: Ints, patience: int) -> Stretch:
         """Shed the states that explain little, then add states for as long as a fit seems near."""

@@ -37,8 +37,9 @@ class SoftMachine:
         moves, nodes = self._moves, self._nodes
         moved, shown = np.zeros_like(moves), np.zeros_like(self._shows)
         back = np.ascontiguousarray(moves.transpose(0, 2, 1))
-        _explain(nodes.parent, nodes.letter, self._kinds, back, self._shows, *self._room)
-        _count(nodes.parent, nodes.letter, self._kinds, moves, *self._room, moved, shown)
+        below, before = self._room
+        _explain(nodes.parent, nodes.letter, self._kinds, back, self._shows, below, before)
+        _count(nodes.parent, nodes.letter, self._kinds, moves, below, before, moved, shown)
         # Momentum: most of the last round's change is made again.
         trend = np.sqrt(np.clip(moves / self._before, 0.3, 3))
         trend *= np.sqrt(trend)
@@ -51,8 +52,8 @@ class SoftMachine:
         return table
 
 
-def _shares(weights: Weights, axis: int) -> Weights:
-    shares: Weights = weights / weights.sum(axis=axis, keepdims=True)
+def _shares(weights: NDArray[np.floating], axis: int) -> Weights:
+    shares: Weights = (weights / weights.sum(axis=axis, keepdims=True)).astype(np.float32)
     return shares
 
 

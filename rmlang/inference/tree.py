@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from rmlang.inference import kernels
 from rmlang.inference.observations import Nodes, step_count, steps_from
@@ -42,12 +45,21 @@ class PrefixTree:
     def read(self, sample: Sample) -> None:
         """Add the steps that are new since the last call."""
         empty = sample.alphabet.number.get(EMPTY, -1)
-        for start, *steps in steps_from(sample, self._read):
+        for start, letters, rewards, flags, first in steps_from(sample, self._read):
             if self.clash is not None:
                 return
-            self._reserve(int(self._cursor[0]) + len(steps[0]))
+            self._reserve(int(self._cursor[0]) + len(letters))
             step = kernels.grow_tree(
-                self._nodes, self._links, self._cursor, *steps, empty, self.gap, self.noise
+                self._nodes,
+                self._links,
+                self._cursor,
+                letters,
+                rewards,
+                flags,
+                first,
+                empty,
+                self.gap,
+                self.noise,
             )
             if step >= 0:
                 self.clash = start + step
@@ -57,7 +69,7 @@ class PrefixTree:
         if size <= len(self._links):
             return
         used = self._cursor[0]
-        old = (self._links, *self._nodes)
+        old: tuple[NDArray[Any], ...] = (self._links, *self._nodes)
         new = [np.empty((2 * size, *column.shape[1:]), column.dtype) for column in old]
         for source, target in zip(old, new, strict=True):
             target[:used] = source[:used]
