@@ -6,9 +6,9 @@ from stable_baselines3 import PPO
 
 import rmlang
 
-spec = rmlang.load(Path(__file__).with_name("lake.rm"))
+spec = rmlang.load(Path(__file__).with_name("gems.rm"))
 env = rmlang.to_gymnasium(spec, render_mode="ansi")
-model = PPO("MultiInputPolicy", env, gamma=env.discount, ent_coef=0.02, seed=0).learn(60_000)
+model = PPO("MultiInputPolicy", env, gamma=env.discount, ent_coef=0.02, seed=0).learn(40_000)
 
 observation, _ = env.reset(seed=0)
 value, weight, over = 0.0, 1.0, False

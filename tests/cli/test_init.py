@@ -22,7 +22,7 @@ def here():
         (["office/patrol.rm"], ["patrol.rm", "world.rm"]),
         (["office"], ["deliver.rm", "formula.rm", "patrol.rm", "world.rm"]),
         (["vault"], ["vault.py", "vault.rm"]),
-        (["train_sb3"], ["lake.rm", "train_sb3.py"]),
+        (["train_sb3"], ["gems.rm", "train_sb3.py"]),
     ],
 )
 def test_an_example_comes_with_what_it_reads(arguments, files):
