@@ -355,6 +355,8 @@ def _mutate(table: Ints, size: int, may_grow: bool, free: Ints, random: Offsets)
         idle = _draw(random, 2)
         for row in range(size):
             table[row, letter] = row if idle else other
+    elif move == 8 and _draw(random, 4) == 0:  # The start is another state.
+        return other
     elif move == 8:  # A state lasts one step.
         for one in free:
             if table[state, one] == state:

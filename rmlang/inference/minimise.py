@@ -104,14 +104,15 @@ class Minimiser:
                 if _fewest_by_rewards(search.problem.nodes, self._noise) > self._most_states:
                     return None
         for place, (view, search) in enumerate(searches.items()):
+            answer = proof.solve(search.problem, self._most_states, 5 * _PROVE)
+            if not isinstance(answer, str):
+                search.offer(answer)
+            elif answer == "none":
+                continue
             budget = _FIND / 4**place
             search.find(budget)
             while not search.best and search.work < min(3 * search.progress_at, _OVERTIME * budget):
                 search.find(search.work + _FIRST_TRY)
-            if not search.best:
-                answer = proof.solve(search.problem, self._most_states, 5 * _PROVE)
-                if not isinstance(answer, str):
-                    search.offer(answer)
             if search.best:
                 return view, search
         return None

@@ -30,6 +30,7 @@ _RISING = ((40.0, 100.0), (100.0, 100.0), (200.0, 100.0), (200.0, 20.0))
 """At the first price only states that explain much are kept; at the last, nearly any."""
 _MELTING = ((20.0, 100.0), (50.0, 100.0), (120.0, 100.0), (200.0, 20.0))
 _EAGER = ((40.0, 10.0), (160.0, 10.0))
+_MENDING = (600.0, 100.0)
 _STRICT = (1e6, 1.0)
 _NEAR = 60
 """A misfit that a few more states can remove."""
@@ -137,7 +138,7 @@ class Search:
         self._set.include_first(_TYPICAL_NODES)
         yield from self._anneal(self.problem.blank(), 0, _STRICT, 0)
         # Explaining less than this share of the misfit is what chance alone achieves.
-        self._closest = 0.6 * self._misfit
+        self._closest = 0.75 * self._misfit
         random = np.random.default_rng(self._random.view(np.uint64))
         varied = len(self._set.kinds.unusual) > _VARIED * len(self._set)
         while True:
@@ -168,12 +169,15 @@ class Search:
         """Shed the states that explain little, then add states for as long as a fit seems near."""
         for price in _RISING:
             table = yield from self._grow(table, price, patience)
-        if 0 < self._misfit < 0.9 * self._closest:
-            self._closest, self.progress_at = self._misfit, self.work
+        self._note_progress()
         for _ in range(3):
             if self._misfit < _NEAR:
                 table = yield from self._grow(table, _EAGER[-1], 1)
         return table
+
+    def _note_progress(self) -> None:
+        if 0 < self._misfit < 0.9 * self._closest:
+            self._closest, self.progress_at = self._misfit, self.work
 
     def _grow(self, table: Ints, price: Price, patience: int) -> Stretch:
         most = min(self._most_states, len(table) + _ROOM)
@@ -187,13 +191,21 @@ class Search:
         if each > _WORK_PER_CALL:
             return table
         machine = soft.SoftMachine(self._set.nodes, self._set.kinds.kind, problem.letters, random)
+        misfits = []
         for _ in range(_SOFT_ROUNDS // 5):
             for _ in range(5):
                 machine.improve()
                 self.work += each
             table = yield from self._anneal(problem.adopt(machine.rounded()), 0, _STRICT, 0)
-            if self._misfit == 0:
+            misfits.append(self._misfit)
+            if misfits[-1] == 0 or (len(table) > 1 and misfits[-3:] == [misfits[-1]] * 3):
                 break
+        # A rounding is often right but for a few edges near the start, which melting would waste.
+        before = math.inf
+        while self._misfit < 0.8 * before:
+            before = self._misfit
+            table = yield from self._grow(table, _MENDING, 1)
+            self._note_progress()
         return table
 
     def _neighbours(self, states: int) -> int:
