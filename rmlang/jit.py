@@ -36,6 +36,13 @@ def _cached(function: Callable[P, R], **options: bool) -> Callable[P, R]:
     return cast(Callable[P, R], compiled)
 
 
+def specialised(compiled: Callable[..., R], *arguments: object) -> Callable[..., R]:
+    """A kernel for arguments of exactly these types. It skips Numba's check of them, which is
+    most of the cost of a short call."""
+    types = tuple(map(numba.typeof, arguments))
+    return cast(Callable[..., R], compiled.compile(types))  # type: ignore[attr-defined]
+
+
 class _Announcer(event.Listener):  # type: ignore[misc]
     """Explains the pause when a kernel is not in the cache yet."""
 

@@ -90,6 +90,8 @@ class SplitMix:
 class SteppedTable:
     """An `Mdp` and a machine behind `reset` and `step`, with the table driver's random draws."""
 
+    truncated = False
+
     def __init__(self, mdp, machine, seed):
         self.actions, self.labels = len(mdp.actions), mdp.alphabet.labels
         self.discount, self.horizon = mdp.discount, mdp.horizon

@@ -56,7 +56,7 @@ class SampledJudge:
         for step in range(self._length):
             state, letter, reward, end = self._world.step(policy.act(state, memory))
             earned += self._world.discount**step * reward
-            if end:
+            if end or self._world.truncated:
                 break
             memory = policy.remember(memory, letter)
         return earned, step + 1

@@ -49,6 +49,10 @@ class CausalWorld:
         self.discount, self.horizon = world.discount, world.horizon
         self._world, self._causes, self._turns = world, causes, itertools.cycle(foresights)
 
+    @property
+    def truncated(self) -> bool:
+        return self._world.truncated
+
     def reset(self) -> int:
         self._foresight, self._state = next(self._turns), 0
         self._trace: list[Letter] = []

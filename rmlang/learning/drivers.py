@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from rmlang.jit import specialised
 from rmlang.learning import kernel
 from rmlang.model.alphabet import Alphabet
 from rmlang.model.machine import RewardMachine
@@ -72,23 +73,28 @@ class StepDriver:
         self.discount, self.horizon = world.discount, world.horizon
         self.alphabet = Alphabet(world.labels, ())
         self._world = world
+        self._tick: Callable[..., int] | None = None
 
     def drive(self, loop: Loop, until_step: int, until_episode: int) -> int:
-        agent, step, tick = loop.agent, self._world.step, kernel.tick
+        tick = self._tick = self._tick or specialised(kernel.tick, *loop.arrays, 0, 0, 0.0, 0)
+        agent, world, step = loop.agent, self._world, self._world.step
         action = loop.agents["action"].data  # The cheapest way to read one field.
         episodes, starting = int(agent["episodes"]), agent["episode_steps"] < 0
         for _ in range(int(agent["steps"]), until_step):
             if starting:
                 if episodes >= until_episode:
                     break
-                state = self._world.reset()
+                state = world.reset()
                 loop.make_room_for(state)
+                agent["horizon"] = self.horizon
                 kernel.begin(loop.agents, loop.q, loop.script, state)
             state, letter, reward, end = step(action[0])
             if state >= loop.states:
                 loop.make_room_for(state)
             if (number := loop.alphabet.number.get(letter)) is None:
                 number = loop.number_of(letter)
+            if world.truncated:
+                agent["horizon"] = 0  # The kernel cuts this episode as it would any other.
             signal = tick(*loop.arrays, state, number, float(reward), int(end))
             if signal & (kernel.SURPRISED | kernel.LOG_FULL):
                 return signal

@@ -181,7 +181,7 @@ class Loop:
         more = max(state + 1 - self.states, self.states // 4)
         self.states += more
         fresh = np.broadcast_to(self._initial[:, None], (more, *self.q.shape[1:]))
-        self.q = np.concatenate([self.q, fresh])
+        self.q = np.ascontiguousarray(np.concatenate([self.q, fresh]))
         untried = np.zeros((more, *self._trials.shape[1:]), kernel.TRIAL)
         self._trials = np.concatenate([self._trials, untried], dtype=kernel.TRIAL)
         self._gather()
@@ -204,6 +204,7 @@ class Loop:
             self._log,
         )
         """The kernel's arguments."""
+        assert all(array.flags.c_contiguous for array in self.arrays), "`specialised` relies on it"
 
     def _refuse_if_too_large(self, states: int, memories: int) -> None:
         if states * memories * self.actions > limits.Q_VALUES:

@@ -24,6 +24,10 @@ class SteppedWorld(Protocol):
     def horizon(self) -> int:
         """The learner cuts episodes at this length, and may call `reset` sooner."""
 
+    @property
+    def truncated(self) -> bool:
+        """Whether the world cut the episode at the last step. Like the horizon, that is no end."""
+
     def reset(self) -> int: ...
 
     def step(self, action: int, /) -> tuple[int, Letter, float, End]:

@@ -245,3 +245,34 @@ def test_an_environment_registered_here_reaches_another_process():
         [sys.executable, "-c", program], input=cloudpickle.dumps(spec), capture_output=True
     )
     assert done.stdout.strip() == b"at4", done.stderr
+
+
+class Impatient(Corridor):
+    """Truncates by itself, sooner than any horizon, and must then be reset."""
+
+    def reset(self, *, seed=None, options=None):
+        self.steps_left = 12
+        return super().reset(seed=seed)
+
+    def step(self, action):
+        assert self.steps_left, "stepped after a truncation"
+        self.steps_left -= 1
+        observation, reward, terminated, _, info = super().step(action)
+        return observation, reward, terminated, not self.steps_left, info
+
+
+def test_a_truncation_cuts_the_episode_and_is_no_end():
+    (run,) = rmlang.run(corridor(OWN, env=Impatient), save_traces=True)
+    assert run.value == pytest.approx(0.95**8)
+    assert run.learned.machine.live_states == 2
+    traces = run.traces
+    assert np.diff(traces.offsets).max() == 12
+    assert np.array_equal(traces.ends != End.NONE, traces.rewards[traces.offsets[1:] - 1] > 0)
+
+
+def test_tasks_keep_their_turns_through_truncations():
+    dash = "machine dash { start s; final done; s -> done on east reward 1 }"
+    runs = rmlang.run(
+        corridor(f"{TOUR}{dash}\nlearn qrm {{ task = all }}", env=Impatient), steps=4000
+    )
+    assert [run.value for run in runs] == pytest.approx([0.95**8, 0.95**2])
