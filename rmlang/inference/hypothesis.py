@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable, Mapping, Sequence
+
 import numpy as np
 
 from rmlang.inference import kernels
 from rmlang.inference.bans import banned_in
 from rmlang.inference.kernels import clash, signs
 from rmlang.inference.observations import END, ENDED, Bans, Cells, step_count, steps_from
-from rmlang.model.alphabet import EMPTY, Alphabet
+from rmlang.model.alphabet import EMPTY, Alphabet, Letter
 from rmlang.model.arrays import Bools, Floats, Ints
 from rmlang.model.machine import RewardMachine
 from rmlang.model.reward import ZERO, Reward
@@ -52,6 +54,10 @@ class Hypothesis:
         means = self._means(ends, alphabet.number.get(EMPTY), bans)
         names = [f"u{state}" for state in range(size)]
         table = np.where(ends, size, self.table).astype(np.int32)
+        if not len(
+            bans.starts
+        ):  # Under advice, the table's own edges are what keeps it compatible.
+            self._generalise(table, means, alphabet)
         rewards = [tuple(map(Reward.constant, row)) for row in means.tolist()]
         if ends.any():
             names.append("done")
@@ -59,6 +65,20 @@ class Hypothesis:
             rewards.append((ZERO,) * letters)
         final = np.arange(len(names)) == size
         return RewardMachine("learned", alphabet, tuple(names), final, table, tuple(rewards))
+
+    def _generalise(self, table: Ints, means: Floats, alphabet: Alphabet) -> None:
+        """An untried mix of labels acts like a tried letter that differs only in idle labels."""
+        letters, seen = alphabet.letters, self._counts.reshape(table.shape) > 0
+        untried = ~seen & np.array([len(letter) > 1 for letter in letters], np.bool_)
+        for state in np.flatnonzero(untried.any(axis=1)):
+            paid = np.round(means[state] / self.noise) if self.noise else means[state]
+            tried = np.flatnonzero(seen[state]).tolist()
+            effects = {letters[one]: (int(table[state, one]), float(paid[one])) for one in tried}
+            deciding = _deciding_labels(effects, alphabet.labels)
+            like = {letters[one] & deciding: one for one in tried}
+            for one in np.flatnonzero(untried[state]):
+                model = like.get(letters[one] & deciding, one)
+                table[state, one], means[state, one] = table[state, model], means[state, model]
 
     def _means(self, ends: Bools, empty: int | None, bans: Bans) -> Floats:
         """The mean of what each cell paid, and a guess for those that no step has fallen into."""
@@ -91,6 +111,17 @@ class Hypothesis:
         middle = float(np.sort(means)[len(means) // 2])
         agree = ~clash(np.minimum(means, middle), np.maximum(means, middle), 0, self.noise / 2)
         return middle if agree.sum() > max(len(means) / 2, 1) else 0.0
+
+
+def _deciding_labels(effects: Mapping[Letter, Hashable], labels: Sequence[str]) -> Letter:
+    """Labels that are enough to tell each letter's effect, none of which can be spared."""
+    kept = frozenset(labels)
+    for label in labels:
+        fewer = kept - {label}
+        outcomes = {(letter & fewer, effect) for letter, effect in effects.items()}
+        if len(outcomes) == len({letter for letter, _ in outcomes}):
+            kept = fewer
+    return kept
 
 
 def _mean(totals: Floats, counts: Floats, low: Floats, high: Floats) -> Floats:

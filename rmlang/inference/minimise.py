@@ -23,7 +23,7 @@ _OVERTIME = 6
 """How many times `_FIND` a search may take while it keeps coming closer."""
 _SHRINK = 100e6
 _GLANCE = 1e5
-"""For another shortcut than the one in force, times the square of the states allowed."""
+"""For another shortcut than the one in force, times the square of the states, up to 7."""
 _PATIENCE = 3
 _PROVE = 20_000
 """In the solvers' units."""
@@ -77,7 +77,7 @@ class Minimiser:
                 if not self._holds(view, sample):
                     continue
                 search = self._search(view, sample, bans, best, most)
-                search.find(_GLANCE * most**2 * self._effort)
+                search.find(_GLANCE * min(most, 7) ** 2 * self._effort)
                 if search.best:
                     self.view, best = view, self._improved(view, search)
         return best

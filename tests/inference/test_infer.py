@@ -22,6 +22,7 @@ from rmlang.inference.problem import Problem
 from rmlang.inference.tree import WHOLE, PrefixTree
 from rmlang.inference.verdicts import Conflict, Fit, GaveUp, Refutation
 from rmlang.model.advice import Advice
+from rmlang.model.alphabet import Alphabet
 from rmlang.model.dfa import Dfa
 from rmlang.model.sample import End
 
@@ -230,6 +231,15 @@ def test_unseen_steps_pay_the_step_cost_and_a_hazard_is_one_everywhere():
     machine = Inference().fit(sample_of(alphabet_of("abc_d"), episodes)).machine
     assert machine.ends[:2, 2].all()
     assert machine.means[:2, [2, 4]].tolist() == [[-9, -1], [-9, -1]]
+
+
+def test_an_untried_mix_of_labels_ignores_those_that_made_no_difference():
+    alphabet = Alphabet.of_all_subsets("abx")
+    a, b, x = 1, 2, 4
+    truth = sequence([a, b], 8)
+    episodes = [truth.run(word) for word in ([0, x, b, b + x, a, 0, x, a, b], [b, a, x, b], [b, b])]
+    table = Table.of(Inference().fit(sample_of(alphabet, episodes)).machine)
+    assert table.run([a + x, b + x]) == Episode([a + x, b + x], [0, 1], End.MACHINE)
 
 
 def test_the_same_samples_give_the_same_machine():
