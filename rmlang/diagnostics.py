@@ -128,10 +128,11 @@ def _excerpt(span: Span) -> tuple[str, int, int]:
     # Control characters in a user's file must not drive the terminal.
     line = "".join(char if char.isprintable() else " " for char in line)
     marked = line[offset : offset + span.end - span.start]
-    return line, _columns(line[:offset]), max(_columns(marked), 1)
+    return line, display_width(line[:offset]), max(display_width(marked), 1)
 
 
-def _columns(text: str) -> int:
+def display_width(text: str) -> int:
+    """How many columns of a terminal the text takes."""
     return sum(
         2 if unicodedata.east_asian_width(char) in "WF" else 1
         for char in text

@@ -31,6 +31,11 @@ def assignment(text: str) -> tuple[str, str]:
 
 def add_spec_arguments(parser: argparse.ArgumentParser, required: bool = True) -> None:
     parser.add_argument("file", metavar="FILE", nargs=None if required else "?", help="a .rm file")
+    add_set_argument(parser)
+    add_plugin_argument(parser)
+
+
+def add_set_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--set",
         action="append",
@@ -39,6 +44,9 @@ def add_spec_arguments(parser: argparse.ArgumentParser, required: bool = True) -
         metavar="NAME=VALUE",
         help="override a constant (repeatable)",
     )
+
+
+def add_plugin_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--plugin",
         action="append",

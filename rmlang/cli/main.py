@@ -1,11 +1,13 @@
 """The `rmlang` command: picks a subcommand, and turns its failures into exit statuses."""
 
+import _thread
 import argparse
 import gc
 import importlib
 import io
 import os
 import sys
+import threading
 from collections.abc import Sequence
 from typing import NoReturn
 
@@ -64,9 +66,18 @@ def main(argv: Sequence[str]) -> int:
     return status
 
 
+def _keep_interrupts(lost: "sys.UnraisableHookArgs") -> None:
+    """Python drops a Ctrl-C that lands in a finaliser, or in a callback while Numba compiles."""
+    if lost.exc_type is KeyboardInterrupt:
+        threading.Timer(0.05, _thread.interrupt_main).start()
+    else:
+        sys.__unraisablehook__(lost)
+
+
 def entry() -> NoReturn:
     # Imports make most of a short run's objects, and none of them is garbage.
     gc.set_threshold(500_000)
+    sys.unraisablehook = _keep_interrupts
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # What is printed must paste back into a spec.
     try:

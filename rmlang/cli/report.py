@@ -5,19 +5,13 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from rmlang.cli.common import print_json
+from rmlang.cli.common import add_plugin_argument, print_json
 from rmlang.gym.plugins import load_plugins
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", metavar="DIR", help="a run folder")
-    parser.add_argument(
-        "--plugin",
-        action="append",
-        default=[],
-        metavar="MODULE",
-        help="as for `run`; without it, a plugin environment's true machine is not drawn",
-    )
+    add_plugin_argument(parser)
 
 
 def execute(args: argparse.Namespace) -> int:

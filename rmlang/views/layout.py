@@ -3,6 +3,8 @@
 import itertools
 from collections.abc import Iterable, Sequence
 
+from rmlang.diagnostics import display_width
+
 _MOST_RUNS = 40
 
 
@@ -16,5 +18,9 @@ def runs_of(words: Iterable[str]) -> str:
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    widths = [max(map(display_width, column)) for column in zip(*rows, strict=True)]
+
+    def padded(cell: str, width: int) -> str:
+        return cell + " " * (width - display_width(cell))
+
+    return "\n".join("  ".join(map(padded, row, widths)).rstrip() for row in rows)
