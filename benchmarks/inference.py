@@ -1,6 +1,6 @@
 """`rmlang.infer` on random episodes, beside aalpy's state merging and dfa-identify's SAT.
 
-The search was tuned on generator seeds below 100. These are others.
+The search was tuned on generator seeds below 200. These are others.
 """
 
 import multiprocessing
@@ -18,7 +18,7 @@ from benchmarks.recordings import Episode, Table, dense, task, words
 from rmlang.model.sample import End
 
 SIZES = (4, 6, 8, 10, 12)
-SEEDS = (100, 101, 102)
+SEEDS = (200, 201, 202)
 LETTERS = "abcde"
 EPISODES, LONGEST, FRESH = 200, 150, 1000
 LIMIT = 20

@@ -25,7 +25,7 @@ _REVIEW_GROWTH = 3
 class Inference:
     """Call `fit` as often as you like, with a sample that only grows.
 
-    `effort` scales the budgets for shrinking a machine and proving it minimal. Budgets count work,
+    `effort` scales the budgets for finding, shrinking and proving a machine. Budgets count work,
     not time, so the same samples give the same machines.
     """
 

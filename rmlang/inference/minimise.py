@@ -47,6 +47,7 @@ class Minimiser:
     def __init__(self, noise: float, most_states: int, prove: bool, effort: float) -> None:
         self._noise, self._most_states = noise, most_states
         self._prove, self._effort = prove, effort
+        self._patience = round(_PATIENCE + 2 * (effort - 1))
         self._views = [View(PrefixTree(gap, noise)) for gap in SHORTCUTS]
         self.view = self._views[0]
         """The view that the last table was found in."""
@@ -111,8 +112,10 @@ class Minimiser:
                 continue
             budget = _FIND / 4**place
             search.find(budget)
-            while not search.best and search.work < min(3 * search.progress_at, _OVERTIME * budget):
-                search.find(search.work + _FIRST_TRY)
+            while not search.best and search.work < (
+                overtime := min(self._patience * search.progress_at, _OVERTIME * budget)
+            ):
+                search.find(overtime)
             if search.best:
                 return view, search
         return None
@@ -127,7 +130,7 @@ class Minimiser:
         nodes = len(search.problem.nodes.parent)
         budget = math.inf if self._prove else _PROVE * self._effort**2
         while True:
-            table = search.shrink(view.fewest_states, _PATIENCE, _SHRINK * self._effort)
+            table = search.shrink(view.fewest_states, _PATIENCE, _SHRINK)
             hopeless = 0 < view.unproved[0] < len(table) and nodes < 2 * view.unproved[1]
             if len(table) <= view.fewest_states or hopeless:
                 break
@@ -140,6 +143,8 @@ class Minimiser:
             else:
                 view.unproved = (len(table) - 1, nodes)
             break
+        if len(table) > view.fewest_states and self._effort > 1:
+            table = search.shrink(view.fewest_states, self._patience, 2 * _SHRINK * self._effort)
         return search.sharpen(_SHRINK * self._effort / 4) if self._noise else table
 
 

@@ -92,8 +92,9 @@ class Search:
             moves = self._neighbours(size)
             self._finish(self._anneal(table, size, _STRICT, moves), work)
             if self.best is before and size > fewest_states:
+                longer = moves * (1 + failures // 2)
                 for price in _MELTING[failures % 2 :]:
-                    table = self._finish(self._anneal(table, size + 1, price, moves), work)
+                    table = self._finish(self._anneal(table, size + 1, price, longer), work)
             failures = failures + 1 if self.best is before else 0
             if failures and size <= fewest_states:
                 break
