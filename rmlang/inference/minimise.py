@@ -129,20 +129,19 @@ class Minimiser:
     def _improved(self, view: View, search: Search) -> Ints:
         nodes = len(search.problem.nodes.parent)
         budget = math.inf if self._prove else _PROVE * self._effort**2
-        while True:
-            table = search.shrink(view.fewest_states, _PATIENCE, _SHRINK)
-            hopeless = 0 < view.unproved[0] < len(table) and nodes < 2 * view.unproved[1]
-            if len(table) <= view.fewest_states or hopeless:
+        table = search.shrink(view.fewest_states, _PATIENCE, _SHRINK)
+        while len(table) > view.fewest_states:
+            if 0 < view.unproved[0] < len(table) and nodes < 2 * view.unproved[1]:
                 break
             answer = proof.solve(search.problem, len(table) - 1, budget)
             if not isinstance(answer, str):
                 search.offer(answer)
-                continue
-            if answer == "none":
+                table = search.shrink(view.fewest_states, _PATIENCE, _SHRINK)
+            elif answer == "none":
                 view.fewest_states = len(table)
             else:
                 view.unproved = (len(table) - 1, nodes)
-            break
+                break
         if len(table) > view.fewest_states and self._effort > 1:
             table = search.shrink(view.fewest_states, self._patience, 2 * _SHRINK * self._effort)
         return search.sharpen(_SHRINK * self._effort / 4) if self._noise else table
