@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import TypeAlias
 
 from rmlang import limits
 from rmlang.compiler.specs import compile_spec
@@ -13,10 +14,26 @@ from rmlang.model.external import GymDeclaration
 from rmlang.model.mdp import Mdp
 from rmlang.model.spec import Spec
 
+SpecOrPath: TypeAlias = Spec | str | os.PathLike[str]
+
+
+def as_spec(spec: SpecOrPath, set: Mapping[str, object] | None = None) -> Spec:
+    """Wherever the public API takes a spec, it takes the path of one too."""
+    if isinstance(spec, Spec):
+        return reload(spec, set) if set else spec
+    if not isinstance(spec, str | os.PathLike):
+        raise error(
+            f"expected a spec or the path of a .rm file, not {type(spec).__name__}",
+            help="pass what rmlang.load returns, whole",
+        )
+    return load(spec, set)
+
 
 def load(path: str | os.PathLike[str], set: Mapping[str, object] | None = None) -> Spec:
     """Compile a `.rm` file. `set` overrides constants, with values or with their text ("0.1")."""
-    name = os.fspath(path)
+    name = path_name(path)
+    if "\n" in name:
+        raise error("expected a path, not a spec's text", help="compile text with rmlang.loads")
     return loads(read_text(name), set, name)
 
 
@@ -43,6 +60,12 @@ def load_stored(
         return texts[path]
 
     return compile_spec(source, read, set or {}, _model_of)
+
+
+def path_name(path: object) -> str:
+    if not isinstance(path, str | os.PathLike):
+        raise error(f"expected a path, not {type(path).__name__}")
+    return os.fspath(path)
 
 
 def read_text(path: str, span: Span | None = None) -> str:
