@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
@@ -54,9 +55,8 @@ class Hypothesis:
         means = self._means(ends, alphabet.number.get(EMPTY), bans)
         names = [f"u{state}" for state in range(size)]
         table = np.where(ends, size, self.table).astype(np.int32)
-        if not len(
-            bans.starts
-        ):  # Under advice, the table's own edges are what keeps it compatible.
+        # Under advice, the table's own edges are what keeps it compatible.
+        if not len(bans.starts):
             self._generalise(table, means, alphabet)
         rewards = [tuple(map(Reward.constant, row)) for row in means.tolist()]
         if ends.any():
@@ -87,7 +87,7 @@ class Hypothesis:
             for column in (self.cells.low, self.cells.high, self._counts, self._totals)
         )
         seen = counts > 0
-        means = np.where(seen, _mean(totals, counts, low, high), 0.0)
+        means = np.where(seen, self._mean(totals, counts, low, high), 0.0)
         if seen.all():
             return means
         guess = np.full(means.shape, self._step_cost(means[seen & ~ends]))
@@ -99,10 +99,17 @@ class Hypothesis:
         known = (seen.sum(axis=0) > 1) | (ends.all(axis=0) & seen.any(axis=0))
         alike = known & ~clash(least, most, 0, self.noise)
         alike &= ends.all(axis=0) | ~ends.any(axis=0)
-        guess[:, alike] = _mean(totals.sum(axis=0), counts.sum(axis=0), least, most)[alike]
+        guess[:, alike] = self._mean(totals.sum(axis=0), counts.sum(axis=0), least, most)[alike]
         banned = banned_in(self.table, self.cells.flags, bans).reshape(means.shape)
         guess[signs(guess, guess, 0.0) & banned > 0] = 0.0
         return np.where(seen, means, guess) + 0.0
+
+    def _mean(self, totals: Floats, counts: Floats, low: Floats, high: Floats) -> Floats:
+        """Held within the rewards seen, so that rounding cannot move an exact one."""
+        means = totals / np.maximum(counts, 1)
+        if self.noise:  # Digits far below the noise say nothing, and would clutter the machine.
+            means = means.round(min(3 - math.floor(math.log10(self.noise)), 300))
+        return np.minimum(np.maximum(means, low), high)
 
     def _step_cost(self, means: Floats) -> float:
         """What most cells pay, if they agree."""
@@ -122,8 +129,3 @@ def _deciding_labels(effects: Mapping[Letter, Hashable], labels: Sequence[str]) 
         if len(outcomes) == len({letter for letter, _ in outcomes}):
             kept = fewer
     return kept
-
-
-def _mean(totals: Floats, counts: Floats, low: Floats, high: Floats) -> Floats:
-    """Held within the rewards seen, so that rounding cannot move an exact one."""
-    return np.minimum(np.maximum(totals / np.maximum(counts, 1), low), high)

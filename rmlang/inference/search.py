@@ -15,6 +15,7 @@ import numpy as np
 
 from rmlang.inference import kernels, soft
 from rmlang.inference.bans import joined, product
+from rmlang.inference.grafting import grafts
 from rmlang.inference.merging import mergers
 from rmlang.inference.observations import END, ENDED
 from rmlang.inference.problem import Problem
@@ -39,6 +40,7 @@ _ROOM = 4
 _LARGE = 12
 """Past this many states, stretches get no longer."""
 _NEW_WITNESSES = 4
+_GRAFTS = 3
 _TYPICAL_NODES = 15_000
 _VARIED = 0.05
 """The share of unusual steps from which a soft machine does better than annealing alone."""
@@ -132,6 +134,7 @@ class Search:
         start = table
         for price in _EAGER:
             table = yield from self._grow(table, price, 1)
+        yield from self._graft(start)
         if len(self.problem.bans.starts):
             yield from self._advise(start)
         for _ in range(2):
@@ -146,6 +149,24 @@ class Search:
             if varied:
                 table = yield from self._soften(table, random)
             table = yield from self._regrow(table, 3 if varied else 6)
+
+    def _graft(self, table: Ints) -> Iterator[Ints]:
+        """Give the shortest paths that a table fails on states of their own, and mend the rest."""
+        problem = self.problem
+        for _ in range(_GRAFTS):
+            ranked = []
+            for node in dict.fromkeys(problem.witnesses(table)[:1].ravel().tolist()):
+                for graft in grafts(problem, table, node, self._most_states):
+                    yield from self._anneal(graft, 0, _STRICT, 0)
+                    ranked.append(graft)
+            if not ranked:
+                return
+            # Judging them has enlarged the working set, so only now do their misfits compare.
+            misfits = []
+            for graft in ranked:
+                yield from self._anneal(graft, 0, _STRICT, 0)
+                misfits.append(self._misfit * 1.2 ** len(graft))
+            table = yield from self._grow(ranked[int(np.argmin(misfits))], _MENDING, 1)
 
     def _advise(self, start: Ints) -> Iterator[Ints]:
         """No single move may bring a table closer to its advice, but their product obeys it."""

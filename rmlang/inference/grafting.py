@@ -1,0 +1,48 @@
+"""Tables that spell out one path with new states.
+
+Annealing adds a state at a time, so it misses a branch whose states explain nothing until all of
+them are there. Yet such a branch is often simply the shortest path that the table gets wrong.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from rmlang.inference.problem import Problem
+from rmlang.model.arrays import Ints
+
+_LONGEST = 32
+_LONGEST_REJOINING = 4
+
+
+def grafts(problem: Problem, table: Ints, node: int, most_states: int) -> Iterator[Ints]:
+    """The path to `node` as a chain of its own, or as a branch from any state along it. A short
+    branch may also lead back to any state."""
+    if problem.nodes.depth[node] > _LONGEST:
+        return
+    word: list[int] = []
+    while node := problem.nodes.parent[node]:
+        word.insert(0, problem.nodes.letter[node])
+    if len(word) < most_states:
+        yield _with_branch(problem, problem.blank(), 0, word)
+    state = 0
+    for place, letter in enumerate(word):
+        rest = word[place:]
+        if len(table) + len(rest) <= most_states:
+            yield _with_branch(problem, table, state, rest)
+        for length in range(1, min(len(rest), _LONGEST_REJOINING, most_states - len(table) + 1)):
+            branched = _with_branch(problem, table, state, rest[:length])
+            for target in range(len(table)):
+                branched[-1, rest[length]] = target
+                yield branched.copy()
+        state = table[state, letter]
+
+
+def _with_branch(problem: Problem, table: Ints, state: int, word: list[int]) -> Ints:
+    grown = problem.blank(len(table) + len(word))
+    grown[: len(table)] = table
+    new = np.arange(len(table), len(grown))
+    grown[np.append(state, new)[:-1], word] = new
+    return grown
