@@ -11,18 +11,15 @@ import numpy as np
 
 from rmlang.diagnostics import Diagnostic
 from rmlang.model.advice import Cause
-from rmlang.model.alphabet import Letter, Trace, format_trace
+from rmlang.model.alphabet import Letter, format_trace
 from rmlang.model.arrays import Floats
 from rmlang.model.machine import RewardMachine
 from rmlang.model.mdp import Mdp
 from rmlang.model.payoffs import Payoffs
 from rmlang.model.reward import ZERO, Reward
 from rmlang.model.rules import pair_up
-from rmlang.model.witness import shortest
 from rmlang.planning.paths import shortest_path
 from rmlang.planning.solver import best_returns
-
-_MOST_REASONS = 10
 
 
 def false_causes(mdp: Mdp, causes: Sequence[Cause]) -> Iterator[Diagnostic]:
@@ -38,6 +35,7 @@ def false_causes(mdp: Mdp, causes: Sequence[Cause]) -> Iterator[Diagnostic]:
                     f"{len(path.trace)} steps from {mdp.describe(path.states[0])} break it",
                     f"actions: {'; '.join(path.actions)}",
                     f"labels: {format_trace(path.trace)}",
+                    *path.caveats,
                 ),
             )
 
@@ -76,6 +74,8 @@ class Foresight:
         )
         most, least = (best_returns(one, discount, may_end) for one in (futures, -futures))
         one_future = np.isclose(most, -least, rtol=1e-9, atol=0) & ~final
+        if may_end:  # It may end on the very step that gets here, and then nothing more is paid.
+            one_future &= most == 0
         machine = RewardMachine(
             task.name,
             alphabet,
@@ -90,61 +90,6 @@ class Foresight:
     def cut_machine(self) -> RewardMachine:
         """The task, but it pays a settled future at once and ends the episode."""
         return RewardMachine.from_rules(self.machine.name, _Cut(self), self.machine.alphabet)
-
-    def reasons(self) -> list[str]:
-        """What is settled, in the user's terms. One that adds labels to another is left out."""
-        found: list[tuple[Trace, float]] = []
-
-        def is_news(node: tuple[int, Letter]) -> bool:
-            return not np.isnan(self.settled[node[0]])
-
-        def successors(node: tuple[int, Letter]) -> Iterator[tuple[int, tuple[int, Letter]]]:
-            state, seen = node
-            for number, letter in enumerate(self.machine.alphabet.letters):
-                labels = seen | letter
-                if self.allowed[state][number] and not any(
-                    _labels(trace) <= labels for trace, _ in found
-                ):
-                    # Only labels of earlier reasons are tracked, so that the search stays small.
-                    tracked = labels & _labels([_labels(trace) for trace, _ in found])
-                    yield number, (int(self.machine.next[state, number]), tracked)
-
-        while len(found) < _MOST_REASONS:
-            numbers = shortest([(0, frozenset[str]())], successors, is_news)
-            if numbers is None:
-                break
-            trace = self.machine.alphabet.trace(numbers)
-            found.append((trace, self._value_after(trace)))
-        return [self._sentence(trace, value) for trace, value in found]
-
-    def _value_after(self, trace: Trace) -> float:
-        state = 0
-        for letter in trace:
-            state = self.machine.next[state, self.machine.alphabet.number[letter]]
-        return float(self.settled[state])
-
-    def _sentence(self, trace: Trace, value: float) -> str:
-        alphabet = self.machine.alphabet
-        steps = [letter.intersection(alphabet.labels) for letter in trace]
-        labelled = [f"`{format_trace([step])}`" for step in steps if step]
-        text = "after " + (" then ".join(labelled) or "the first step")
-        if labelled and (waited := next(at for at, step in enumerate(reversed(steps)) if step)):
-            text += f" and {waited} more step{'s' * (waited > 1)}"
-        rescuers = [
-            f"`{label}`"
-            for label in alphabet.labels
-            if (alone := frozenset([label])) in alphabet.number
-            and label not in _labels(trace)
-            and np.isnan(self._value_after((alone, *trace)))
-        ]
-        if rescuers:
-            text += f" without {' or '.join(rescuers)}"
-        earns = f"will earn exactly {value:.6g} more" if value else "can earn nothing"
-        return f"{text}, `{self.machine.name}` {earns}"
-
-
-def _labels(trace: Sequence[Letter]) -> Letter:
-    return frozenset().union(*trace)
 
 
 _ENDED = -1

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from rmlang.analysis.advice import advice_warnings
 from rmlang.analysis.causes import Foresight, false_causes
 from rmlang.analysis.judge import Judge
+from rmlang.analysis.reasons import reasons
 from rmlang.diagnostics import Diagnostic, RmlangError, warning
 from rmlang.model.machine import RewardMachine
 from rmlang.model.mdp import Mdp
@@ -64,7 +65,7 @@ def _facts(spec: Spec, machine: RewardMachine) -> MachineFacts:
         return MachineFacts(len(machine.states))
     task, settled = Payoffs.of(machine), []
     if spec.causes:
-        settled = Foresight.of(machine, spec.causes, mdp.discount, mdp.may_end).reasons()
+        settled = reasons(Foresight.of(machine, spec.causes, mdp.discount, mdp.may_end))
     rewarded = shortest_path(mdp, task, task.reward > 0)
     return MachineFacts(len(machine.states), Judge(mdp, machine).optimum, rewarded, tuple(settled))
 
@@ -80,7 +81,15 @@ def _reward_warnings(mdp: Mdp, machine: RewardMachine) -> Iterator[Diagnostic]:
             machine.span,
             help="is there a `reward`, and can the labels that lead to it hold in that order?",
         )
-    elif len(path.trace) > mdp.horizon:
+        return
+    if mdp.discount ** len(path.trace) < 1e-290:
+        yield warning(
+            f"`discount = {mdp.discount:g}` leaves nothing of the rewards of `{machine.name}`",
+            machine.span,
+            notes=[f"the nearest is {len(path.trace):,} steps away, so every policy scores 0"],
+            help="bring `discount` closer to 1",
+        )
+    if len(path.trace) > mdp.horizon:
         yield warning(
             f"`horizon = {mdp.horizon}` is too short for `{machine.name}`",
             machine.span,

@@ -59,10 +59,12 @@ def _lines(spec: Spec, analysis: Analysis) -> Iterator[str]:
         optimum = "" if facts.optimum is None else f", optimum {facts.optimum:.6g}"
         yield f"machine {name}: {counted(facts.states, 'state')}{optimum}"
         if path := facts.shortest_rewarded:
-            yield f"  shortest rewarded run: {counted(len(path.actions), 'step')}"
+            origin = f" from {mdp.describe(path.states[0])}" if mdp and len(mdp.starts) > 1 else ""
+            yield f"  shortest rewarded run: {counted(len(path.actions), 'step')}{origin}"
             yield f"    actions: {runs_of(path.actions)}"
             if labelled := [" & ".join(sorted(letter)) for letter in path.trace if letter]:
                 yield f"    labels:  {runs_of(labelled)}"
+            yield from (f"    {caveat}" for caveat in path.caveats)
         yield from (f"  {sentence}" for sentence in facts.settled)
     for name, advice in spec.advice.items():
         yield f"advice {name}: {counted(advice.dfa.states, 'state')}"

@@ -40,7 +40,7 @@ def _can_read(task: RewardMachine, letter: Letter) -> bool:
 
 
 class CausalWorld:
-    """Ends an episode once its future is settled, and pays that future at once."""
+    """Ends an episode once it can earn nothing more."""
 
     def __init__(
         self, world: SteppedWorld, causes: Sequence[Cause], foresights: Sequence[Foresight]
@@ -71,6 +71,6 @@ class CausalWorld:
                 notes=[f"labels: {format_trace(self._trace)}"],
             )
         self._state = foresight.machine.next[self._state, number]
-        if not end and not np.isnan(future := foresight.settled[self._state]):
-            return state, letter, reward + self.discount * future, End.MACHINE
+        if not end and not np.isnan(foresight.settled[self._state]):
+            return state, letter, reward, End.MACHINE
         return state, letter, reward, end

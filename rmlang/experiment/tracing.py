@@ -51,7 +51,9 @@ def walk(spec: Spec, actions: str | Iterable[str]) -> list[Step]:
     if not (mdp := spec.mdp):
         raise error(f"{spec.source.name} has no environment with a model to walk in")
     state, moves, letters = mdp.likeliest_start, [], []
-    for action in _parse_actions(actions if isinstance(actions, str) else "; ".join(actions), mdp):
+    for action in _parse_actions(
+        actions if isinstance(actions, str) else "; ".join(map(str, actions)), mdp
+    ):
         outcome = mdp.likeliest_outcome(state, action)
         before, state = mdp.describe(state), int(mdp.successor[outcome])
         chance, ends = float(mdp.probability[outcome]), bool(mdp.ends[outcome])
@@ -77,14 +79,13 @@ def _follow(spec: Spec, letters: Sequence[Letter]) -> list[Step]:
 
 
 def _parse_actions(text: str, mdp: Mdp) -> list[int]:
-    words = list(re.finditer(r"[^\s;,]+", text))
+    words = list(re.finditer(r"([^\s;,×]+)(?:\s*×([1-9]\d{0,4}))?", text))
     listing = f"the actions are: {', '.join(mdp.actions)}"
     if not words:
         raise error("no action was given", help=listing)
     for word in words:
-        if word[0] not in mdp.actions:
-            span = Span(Source("<actions>", text), *word.span())
-            raise error(
-                f"unknown action `{word[0]}`", span, did_you_mean(word[0], mdp.actions) or listing
-            )
-    return [mdp.actions.index(word[0]) for word in words]
+        if word[1] not in mdp.actions:
+            span = Span(Source("<actions>", text), *word.span(1))
+            hint = did_you_mean(word[1], mdp.actions) or listing
+            raise error(f"unknown action `{word[1]}`", span, hint)
+    return [mdp.actions.index(word[1]) for word in words for _ in range(int(word[2] or 1))]

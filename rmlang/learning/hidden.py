@@ -9,7 +9,7 @@ import numpy as np
 from rmlang.diagnostics import Diagnostic
 from rmlang.inference.explain import explain
 from rmlang.inference.infer import Inference
-from rmlang.inference.verdicts import Fit
+from rmlang.inference.verdicts import Fit, GaveUp
 from rmlang.learning.experience import Experience
 from rmlang.learning.loop import Loop
 from rmlang.learning.strategy import Strategy
@@ -18,6 +18,8 @@ from rmlang.model.machine import RewardMachine
 from rmlang.model.payoffs import Payoffs
 from rmlang.model.results import Event, Learned
 from rmlang.model.sample import Sample
+
+_RETRIES = 2
 
 
 class _Unexplained(Exception):
@@ -40,6 +42,7 @@ class HiddenMachineLearner(Strategy):
         )
         self.fit = Fit(pays_nothing, minimal=True)
         self.hypothesis = Payoffs.of(pays_nothing)
+        self._gave_up_at: list[int] = []
 
     def run(self) -> Diagnostic | None:
         try:
@@ -61,8 +64,16 @@ class HiddenMachineLearner(Strategy):
 
     def revise(self) -> bool:
         """Fit the hypothesis to the evidence. Returns whether more than its means changed."""
+        steps, more_to_come = self.loop.steps, self.loop.steps < self.settings.steps
+        if more_to_come and self._gave_up_at and steps < 2 * self._gave_up_at[-1]:
+            return False
         sample = self.evidence()
         verdict = self.inference.fit(sample)
+        if isinstance(verdict, GaveUp) and more_to_come and len(self._gave_up_at) < _RETRIES:
+            # More episodes often make a machine plain, or show two that no machine explains.
+            self._gave_up_at.append(steps)
+            return False
+        self._gave_up_at = []
         if not isinstance(verdict, Fit):
             raise _Unexplained(explain(verdict, sample, self.settings.noise))
         for refutation in verdict.dropped:

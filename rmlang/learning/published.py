@@ -33,8 +33,9 @@ class Published(HiddenMachineLearner):
         loop = self.loop
         old, old_q = self.hypothesis.widened(len(loop.alphabet)), loop.q
         self.revise()
-        loop.remember(self.hypothesis, self.optimism(self.hypothesis))
-        alike = equivalent_states(self.hypothesis, old, self.settings.noise / 2)
+        new = self.hypothesis.widened(len(loop.alphabet))
+        loop.remember(new, self.optimism(new))
+        alike = equivalent_states(new, old, self.settings.noise / 2)
         for state, old_state in np.argwhere(alike):
             loop.q[:, state] = old_q[:, old_state]
 

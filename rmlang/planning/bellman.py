@@ -299,26 +299,36 @@ def spread_forward(
 
 @lean_kernel
 def search_breadth_first(
-    product: Product, roots: Ints, goal: Bools, parent: Ints, via: Ints, queue: Ints
+    product: Product, roots: Ints, goal: Bools, work: Ints, odds: Floats
 ) -> tuple[int, int]:
-    """The nearest (node, outcome) whose step is a `goal`; (-1, -1) if there is none.
+    """The nearest (node, outcome) whose step is a `goal`, by the likeliest of the shortest ways.
+    It is (-1, -1) if there is none.
 
-    `goal` is indexed by [machine state, letter, whether the world ends]. `parent` starts as -1
-    throughout. Each node found gets its parent (itself, for a root) and the outcome taken there.
+    `goal` is indexed by [machine state, letter, whether the world ends]. `work` is four rows of -1.
+    In the first two, each node found gets its parent, and the outcome taken there.
     """
+    parent, via, depth, queue = work[0], work[1], work[2], work[3]
     head = tail = 0
     for root in roots:
-        queue[tail] = parent[root] = root
+        queue[tail], depth[root] = root, 0
         tail += 1
-    while head < tail:
-        node = queue[head]
+    found, best = (-1, -1), -np.inf
+    while head < tail and (found[0] < 0 or depth[queue[head]] == depth[found[0]]):
+        node = int(queue[head])
         head += 1
         memory, first, last = _open_pairs(product, node)
         for outcome in range(product.offsets[first], product.offsets[last]):
-            if goal[memory, product.letter[outcome], 1 if product.ends[outcome] else 0]:
-                return node, outcome
             target, weight, _ = _edge(product, memory, outcome)
-            if weight > 0 and parent[target] < 0:
-                parent[target], via[target], queue[tail] = node, outcome, target
-                tail += 1
-    return -1, -1
+            arrives = goal[memory, product.letter[outcome], 1 if product.ends[outcome] else 0]
+            if not arrives and (weight == 0 or 0 <= depth[target] <= depth[node]):
+                continue
+            likelihood = odds[node] + np.log(product.probability[outcome])
+            if arrives:
+                if likelihood > best:
+                    found, best = (node, outcome), likelihood
+            elif depth[target] < 0 or likelihood > odds[target]:
+                queue[tail] = target
+                tail += depth[target] < 0
+                parent[target], via[target], odds[target] = node, outcome, likelihood
+                depth[target] = depth[node] + 1
+    return found

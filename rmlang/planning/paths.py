@@ -22,6 +22,13 @@ class Path:
     """From the start, so there is one more than there are steps."""
     actions: tuple[str, ...]
     trace: Trace
+    lucky_steps: int
+    """How many steps have an outcome that is not their likeliest."""
+
+    @property
+    def caveats(self) -> tuple[str, ...]:
+        luck = f"it takes luck: the likeliest outcome fails to come at {self.lucky_steps:,} of its steps"
+        return (luck,) * bool(self.lucky_steps)
 
 
 def shortest_path(
@@ -35,19 +42,23 @@ def shortest_path(
     goals = np.dstack([goal, goal if goal_at_world_end is None else goal_at_world_end])
     if not goals.any():
         return None
-    parent, via, queue = np.full((3, mdp.states * len(automaton)), -1, np.int32)
-    node, last = bellman.search_breadth_first(product, mdp.starts, goals, parent, via, queue)
+    nodes = mdp.states * len(automaton)
+    work, log_odds = np.full((4, nodes + 1), -1, np.int32), np.zeros(nodes)
+    log_odds[mdp.starts] = np.log(mdp.start_probability)
+    node, last = bellman.search_breadth_first(product, mdp.starts, goals, work, log_odds)
     if node < 0:
         return None
-    outcomes = [last]
-    while parent[node] != node:
+    outcomes, (parent, via) = [last], work[:2]
+    while parent[node] >= 0:
         outcomes.append(via[node])
         node = parent[node]
     outcomes.reverse()
-    actions = (mdp.offsets.searchsorted(outcomes, "right") - 1) % len(mdp.actions)
+    pairs = mdp.offsets.searchsorted(outcomes, "right") - 1
+    likeliest = np.maximum.reduceat(np.append(mdp.probability, 0), mdp.offsets[:-1])[pairs]
     visible = [letter.intersection(mdp.alphabet.labels) for letter in mdp.alphabet.letters]
     return Path(
         states=(int(node), *mdp.successor[outcomes].tolist()),
-        actions=tuple(mdp.actions[action] for action in actions),
+        actions=tuple(mdp.actions[action] for action in pairs % len(mdp.actions)),
         trace=tuple(visible[letter] for letter in mdp.letter[outcomes]),
+        lucky_steps=int(np.count_nonzero(mdp.probability[outcomes] < likeliest)),
     )

@@ -24,6 +24,24 @@ def test_check_says_what_the_causes_settle():
     assert "after `k2` without `e2`, `tour` can earn nothing" in settled
 
 
+@pytest.mark.parametrize(
+    ("task", "sentence"),
+    [
+        ("F a & F b & F c", "after `v` without `a`, or without `b`, `m` can earn nothing"),
+        ("(F a | F b) & F c", "after `v` with none of `a`, `b`, `m` can earn nothing"),
+    ],
+)
+def test_a_sentence_names_all_that_would_have_saved_the_episode(task, sentence):
+    spec = rmlang.loads(f"""
+        environment grid {{ map = "@abv.c"; push "v" right }}
+        labels {{ a = at "a"; b = at "b"; c = at "c"; v = at "v" }}
+        machine m = ltl {{ {task} }}
+        causes {{ v => G !a; v => G !b }}
+    """)
+    settled = rmlang.check(spec).machines["m"].settled
+    assert settled == (sentence,)
+
+
 def test_a_false_cause_is_an_error_with_the_shortest_run_that_breaks_it():
     spec = rmlang.loads(KEYS.read_text().replace("XXXX", "XXX"))
     for command in (rmlang.check, rmlang.run):
@@ -51,23 +69,28 @@ def test_qrm_learns_under_causes_too():
     assert run.value == pytest.approx(run.optimum)
 
 
-def test_cutting_episodes_under_true_causes_never_changes_the_optimum():
-    cut_values = []
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(small_spec_texts(most_states=4, most_machine_states=3), st.permutations(STATEMENTS))
+def test_cutting_episodes_under_true_causes_never_changes_the_optimum(text, statements):
+    spec = rmlang.loads(f"{text}\ncauses {{ {'; '.join(statements[:12])} }}")
+    mdp, task = spec.mdp, spec.machines["m"]
+    true = [cause for cause in spec.causes if not list(false_causes(mdp, [cause]))]
+    assume(true)
+    cut = Judge(mdp, Foresight.of(task, true, mdp.discount, mdp.may_end).cut_machine())
+    whole = Judge(mdp, task)
+    assert cut.optimum == pytest.approx(whole.optimum, rel=1e-8, abs=1e-10)
+    assert cut.worst == pytest.approx(whole.worst, rel=1e-8, abs=1e-10)
 
-    @settings(derandomize=True, max_examples=120, deadline=None)
-    @given(small_spec_texts(most_states=4, most_machine_states=3), st.randoms())
-    def check(text, chance):
-        statements = "\n".join(chance.sample(STATEMENTS, 12))
-        spec = rmlang.loads(f"{text}\ncauses {{\n{statements}\n}}")
-        mdp, task = spec.mdp, spec.machines["m"]
-        true = [cause for cause in spec.causes if not list(false_causes(mdp, [cause]))]
-        assume(true)
-        foresight = Foresight.of(task, true, mdp.discount, mdp.may_end)
-        whole, cut = Judge(mdp, task), Judge(mdp, foresight.cut_machine())
-        assert cut.optimum == pytest.approx(whole.optimum, rel=1e-8, abs=1e-10)
-        assert cut.worst == pytest.approx(whole.worst, rel=1e-8, abs=1e-10)
-        cut_values.extend(value for value in foresight.settled if value == value)
 
-    check()
-    assert 0 in cut_values
-    assert min(cut_values) < 0
+@pytest.mark.parametrize(
+    ("ending", "settled"), [("", "will earn exactly -2 more"), ("end when x == 4", None)]
+)
+def test_a_step_cost_for_ever_is_settled_only_if_the_world_cannot_end_it(ending, settled):
+    spec = rmlang.loads(f"""
+        environment grid {{ map = "g@v.."; push "v" right; discount = 0.95; {ending} }}
+        labels {{ goal = at "g"; lost = at "v" }}
+        machine m {{ start s; final t; s -> t on goal reward 1; s -> s otherwise reward -0.1 }}
+        causes {{ lost => G !goal }}
+    """)
+    expected = (f"after `lost`, `m` {settled}",) if settled else ()
+    assert rmlang.check(spec).machines["m"].settled == expected

@@ -4,6 +4,7 @@ import pytest
 
 import rmlang
 from rmlang.analysis.equivalence import difference
+from rmlang.views.layout import runs_of
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 CORRIDOR = """\
@@ -46,10 +47,29 @@ def test_a_horizon_that_just_fits_and_a_task_of_costs_are_fine():
     assert not rmlang.check(corridor(costs)).diagnostics
 
 
+def test_a_reward_that_the_discount_rounds_to_nothing_is_pointed_out():
+    spec = rmlang.loads(f"""
+        environment grid {{ map = "@{"." * 1200}g"; discount = 0.5; horizon = 2000 }}
+        labels {{ goal = at "g" }}
+        machine m {{ start s; s -> s on goal reward 1 }}
+    """)
+    assert "leaves nothing" in rmlang.check(spec).diagnostics[0].message
+
+
+def test_a_run_that_needs_luck_says_so():
+    spec = rmlang.loads("""
+        environment mdp { var won: bool = false; action bet { 0.1: won = true; 0.9: nothing } }
+        labels { win = won }
+        machine m { start s; s -> s on win reward 1 }
+    """)
+    assert rmlang.check(spec).machines["m"].shortest_rewarded.lucky_steps == 1
+
+
+@pytest.mark.parametrize("slippery", [0, 0.1])
 @pytest.mark.parametrize(("name", "steps"), [("deliver", 29), ("patrol", 30)])
-def test_the_shortest_rewarded_run_is_rewarded_when_walked(name, steps):
-    spec = rmlang.load(EXAMPLES / f"office/{name}.rm")
-    actions = rmlang.check(spec).machines[name].shortest_rewarded.actions
+def test_the_shortest_rewarded_run_is_rewarded_when_walked(name, steps, slippery):
+    spec = rmlang.load(EXAMPLES / f"office/{name}.rm", set={"slippery": slippery})
+    actions = runs_of(rmlang.check(spec).machines[name].shortest_rewarded.actions)
     rewards = [step.machines[name].reward.mean for step in rmlang.walk(spec, actions)]
     assert rewards == [0] * (steps - 1) + [1]
 
