@@ -7,6 +7,7 @@ them are there. Yet such a branch is often simply the shortest path that the tab
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import combinations
 
 import numpy as np
 
@@ -18,8 +19,8 @@ _LONGEST_REJOINING = 4
 
 
 def grafts(problem: Problem, table: Ints, node: int, most_states: int) -> Iterator[Ints]:
-    """The path to `node` as a chain of its own, or as a branch from any state along it. A short
-    branch may also lead back to any state."""
+    """The path to `node` as a chain of its own, perhaps with a stretch in any order; or as a branch
+    from any state along it. A short branch may also lead back to any state."""
     if problem.nodes.depth[node] > _LONGEST:
         return
     word: list[int] = []
@@ -27,6 +28,10 @@ def grafts(problem: Problem, table: Ints, node: int, most_states: int) -> Iterat
         word.insert(0, problem.nodes.letter[node])
     if len(word) < most_states:
         yield _with_branch(problem, problem.blank(), 0, word)
+    for first, last in combinations(range(len(word) + 1), 2):
+        count = last - first
+        if len({*word[first:last]}) == count > 1 and 2**count + len(word) - count <= most_states:
+            yield _in_any_order(problem, word, first, last)
     state = 0
     for place, letter in enumerate(word):
         rest = word[place:]
@@ -38,6 +43,16 @@ def grafts(problem: Problem, table: Ints, node: int, most_states: int) -> Iterat
                 branched[-1, rest[length]] = target
                 yield branched.copy()
         state = table[state, letter]
+
+
+def _in_any_order(problem: Problem, word: list[int], first: int, last: int) -> Ints:
+    """A chain in which the letters `first:last` have a state for each of their subsets."""
+    subsets = np.arange(2 ** (last - first))
+    table = _with_branch(problem, problem.blank(), 0, word[:first])
+    table = np.vstack([table, problem.blank(first + len(subsets))[first + 1 :]])
+    for bit, letter in enumerate(word[first:last]):
+        table[first + subsets, letter] = first + (subsets | 1 << bit)
+    return _with_branch(problem, table, len(table) - 1, word[last:])
 
 
 def _with_branch(problem: Problem, table: Ints, state: int, word: list[int]) -> Ints:

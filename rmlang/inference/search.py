@@ -152,10 +152,14 @@ class Search:
 
     def _graft(self, table: Ints) -> Iterator[Ints]:
         """Give the shortest paths that a table fails on states of their own, and mend the rest."""
-        problem = self.problem
+        problem, nodes = self.problem, self.problem.nodes
+        best_paid = np.flatnonzero(nodes.high[1:] >= nodes.high[1:].max() - problem.noise) + 1
+        nearest_best = int(best_paid[nodes.depth[best_paid].argmin()])
         for _ in range(_GRAFTS):
             ranked = []
-            for node in dict.fromkeys(problem.witnesses(table)[:1].ravel().tolist()):
+            for node in dict.fromkeys(
+                [*problem.witnesses(table)[:1].ravel().tolist(), nearest_best]
+            ):
                 for graft in grafts(problem, table, node, self._most_states):
                     yield from self._anneal(graft, 0, _STRICT, 0)
                     ranked.append(graft)
