@@ -24,6 +24,8 @@ Cube: TypeAlias = frozenset[Test]
 """Tests that must all hold."""
 
 TRUE, FALSE = Joined("&", ()), Joined("|", ())
+_SIMPLIFIED_CUBES = 64
+"""The work grows with the square of the cubes, and nobody reads a guard of more."""
 
 
 def any_of(cubes: list[Cube]) -> Guard:
@@ -57,7 +59,41 @@ def none_of(cubes: list[Cube]) -> Guard:
         facts |= new
         refuted = set(map(_opposite, new))
         cubes = [cube - new for cube in cubes if refuted.isdisjoint(cube)]
-    return _join("&", [*facts, _negated(any_of(list(dict.fromkeys(cubes))))])
+    return _join("&", [*facts, _negated(any_of(_simplified(cubes)))])
+
+
+def _simplified(cubes: list[Cube]) -> list[Cube]:
+    """The same union, with no test and no cube to spare."""
+    cubes = list(dict.fromkeys(cubes))
+    if len(cubes) > _SIMPLIFIED_CUBES:
+        return cubes
+    for index, cube in enumerate(cubes):
+        for test in sorted(cube, reverse=True):
+            if _covers(cubes, cubes[index] - {test}):
+                cubes[index] -= {test}
+    for cube in sorted(cubes, key=len, reverse=True):
+        others = cubes.copy()
+        others.remove(cube)
+        if _covers(others, cube):
+            cubes = others
+    return cubes
+
+
+def _covers(cubes: list[Cube], part: Cube) -> bool:
+    """Whether one of the cubes holds wherever `part` does."""
+    refuted = set(map(_opposite, part))
+    rests = [cube - part for cube in cubes if refuted.isdisjoint(cube)]
+    if not all(rests):
+        return True
+    tests = {test for rest in rests for test in rest}
+    # A test whose opposite no cube makes can always be failed.
+    contested = {test for test in tests if _opposite(test) in tests}
+    rests = [rest for rest in rests if rest <= contested]
+    if not rests:
+        return False
+    shortest = min(rests, key=len)
+    test = min(shortest)
+    return all(_covers(rests, frozenset([one])) for one in (_opposite(test), test))
 
 
 def length(guard: Guard) -> int:

@@ -1,3 +1,4 @@
+import itertools
 import random
 
 import numpy as np
@@ -9,6 +10,7 @@ from rmlang.model.machine import RewardMachine
 from rmlang.model.reward import ZERO, Reward
 from rmlang.model.tables import reachable
 from rmlang.syntax.tables import spellings
+from rmlang.views import guards
 from rmlang.views.edges import edges
 from rmlang.views.source import dfa_source, guard_source, machine_source
 from tests.formula_oracles import ltl_text, random_ltl, random_regex
@@ -130,3 +132,30 @@ def test_guards_are_factored():
     assert "q0 -> q1 on (a | b) & (c | d) & !e\n" in dfa_source(
         rmlang.regex(".* [(a|b) & !e & (c|d)]")
     )
+
+
+def test_no_test_in_what_is_left_over_can_be_dropped():
+    def holds(guard, letter, forced=None, path=()):
+        if forced and path == forced[0]:
+            return forced[1]
+        if isinstance(guard, guards.Test):
+            return (guard.label in letter) != guard.absent
+        parts = (holds(one, letter, forced, (*path, at)) for at, one in enumerate(guard.parts))
+        return all(parts) if guard.op == "&" else any(parts)
+
+    def paths(guard, path=()):
+        if isinstance(guard, guards.Test):
+            return [path]
+        return [found for at, one in enumerate(guard.parts) for found in paths(one, (*path, at))]
+
+    rng = random.Random(3)
+    letters = [{label for label in range(4) if bits >> label & 1} for bits in range(16)]
+    for _ in range(300):
+        chosen = (rng.sample(range(4), rng.randint(1, 4)) for _ in range(rng.randint(1, 6)))
+        cubes = [frozenset(guards.Test(rng.random() < 0.5, n) for n in one) for one in chosen]
+        left = [not any(all(holds(t, one) for t in cube) for cube in cubes) for one in letters]
+        if any(left):
+            guard = guards.none_of(cubes)
+            assert [holds(guard, one) for one in letters] == left
+            for forced in itertools.product(paths(guard), (False, True)):
+                assert [holds(guard, one, forced) for one in letters] != left, cubes
