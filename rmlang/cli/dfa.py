@@ -21,6 +21,10 @@ from rmlang.views.formats import dfa_hoa, dfa_json
 from rmlang.views.source import dfa_source
 
 FORMATS = ("rm", "dot", "hoa", "svg", "json")
+_OTHER_PICTURES = (
+    *("png", "jpg", "jpeg", "gif", "bmp", "tif", "tiff", "webp", "avif", "heic"),
+    *("pdf", "ps", "eps", "svgz", "emf"),
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -72,6 +76,8 @@ def _format(args: argparse.Namespace) -> str:
     if args.json and args.format not in (None, "json"):
         raise UsageError(f"--json contradicts --format {args.format}")
     extension = Path(args.output or "").suffix[1:].lower()
+    if extension in _OTHER_PICTURES:
+        raise UsageError(f"-o cannot write .{extension}; for a picture, end the name in .svg")
     return "json" if args.json else args.format or (extension if extension in FORMATS else "rm")
 
 

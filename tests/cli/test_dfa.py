@@ -141,3 +141,9 @@ def test_ctrl_c_stops_a_translation_and_leaves_no_process():
         process.send_signal(signal.SIGINT)
     assert process.returncode == 130
     assert not busy[0].is_running()
+
+
+@pytest.mark.parametrize("arguments", [["x.png"], ["x.PDF"], ["x.jpg", "--format", "svg"]])
+def test_a_picture_that_cannot_be_written_is_refused(dfa, arguments):
+    assert ".svg" in dfa("--regex", "a", "-o", *arguments, status=2)
+    assert not Path(arguments[0]).exists()
