@@ -24,6 +24,10 @@ INFERRED_STATES = 64
 """How large a machine inference looks for, unless `max_states` says otherwise."""
 WHOLE_NUMBER = 2**53
 """Below this, arithmetic on whole numbers is exact."""
+DISCOUNT = 0.999999
+"""Nearer to 1, solving a world takes too long."""
+REWARD = 1e100
+"""Up to this, no sum of discounted rewards overflows."""
 EXPRESSION_SIZE = 50_000
 """Operators and operands in one expression, with each `def` written out."""
 ERRORS_SHOWN = 20

@@ -2,24 +2,17 @@
 
 from __future__ import annotations
 
-from collections import Counter
-
 from rmlang.compiler.checking import DISTRIBUTIONS, Checker
 from rmlang.compiler.names import Scope
 from rmlang.compiler.reporting import Report, each, twice
+from rmlang.compiler.state_names import ANY, check_states, marked
 from rmlang.compiler.terms import TRUE, Fault, Holds, Term, labels_read
 from rmlang.compiler.transitions import Edge, Payment, PaymentChoice, TransitionRules
 from rmlang.compiler.variables import check_updates, declare, slots
-from rmlang.diagnostics import Diagnostic, did_you_mean, error
+from rmlang.diagnostics import Diagnostic, error
 from rmlang.model.reward import Reward
 from rmlang.syntax import expressions as ex
 from rmlang.syntax import tree
-
-ANY = "any"
-
-
-def marked(body: tree.Automaton, mark: str) -> list[ex.Name]:
-    return [state for one in body.markings if one.mark == mark for state in one.states]
 
 
 def constant_reward(reward: ex.Expression, checker: Checker) -> Reward:
@@ -53,7 +46,7 @@ def check_automaton(
 ) -> TransitionRules:
     report = Report()
     _check_markings(name, body, is_dfa, report)
-    _check_states(body, report)
+    check_states(body, report)
     with report.attempt():
         labels = checker.names.labels
         counters = declare(body.counters, checker, dict.fromkeys(labels, "a label"))
@@ -130,32 +123,3 @@ def _check_markings(name: ex.Name, body: tree.Automaton, is_dfa: bool, report: R
                 message = f"`{state.text}` is final, so the machine cannot {problem}"
                 related = ((final[state.text], "entering it ends the episode"),)
                 report.add(Diagnostic(message, state.span, related=related))
-
-
-def _check_states(body: tree.Automaton, report: Report) -> None:
-    """A state that nothing leads to is nearly always a typo, there or in a transition's target."""
-    starts = marked(body, "start")
-    targets = [transition.target for transition in body.transitions]
-    others = [state for one in body.markings for state in one.states]
-    for state in (*others, *targets):
-        if state.text == ANY:
-            meaning = "`any` stands for every state that is not final; name one state here"
-            report.add(Diagnostic("`any` can only stand before `->`", state.span, meaning))
-    if not starts:
-        return
-    entered = {state.text: state for state in (*starts, *targets)}
-    named = [*others, *(source for one in body.transitions for source in one.sources)]
-    mentions = Counter(state.text for state in (*named, *targets))
-    reported = {ANY}
-    for state in sorted(named, key=lambda state: state.span.start):
-        if state.text in entered or state.text in reported:
-            continue
-        reported.add(state.text)
-        message = f"no transition leads to the state `{state.text}`"
-        hint = did_you_mean(state.text, entered)
-        near = next((one for name, one in entered.items() if f"`{name}`" in (hint or "")), None)
-        if near and mentions[near.text] == 1:
-            related = ((near.span, f"did you mean `{state.text}` here?"),)
-            report.add(Diagnostic(message, state.span, related=related))
-        else:
-            report.add(Diagnostic(message, state.span, hint))

@@ -9,7 +9,7 @@ from rmlang import limits
 from rmlang.compiler.kinds import common_kind, converted, literal
 from rmlang.compiler.names import Names, Scope
 from rmlang.compiler.reporting import each, unknown
-from rmlang.compiler.terms import Fault, Kind, Term, apply, choice, junction, show
+from rmlang.compiler.terms import Fault, Kind, Term, apply, choice, junction, show, snapped
 from rmlang.diagnostics import RmlangError, Span, error
 from rmlang.model.spec import Constant
 from rmlang.syntax import expressions as ex
@@ -43,7 +43,7 @@ class Checker:
             raise error(fault.message, fault.span) from None
 
     def whole_number(self, expression: ex.Expression, what: str) -> int:
-        value = self.constant(expression, "number")
+        value = snapped(self.constant(expression, "number"))
         if value % 1:
             raise error(f"{what} must be a whole number, not {show(value)}", expression.span)
         if abs(value) >= limits.WHOLE_NUMBER:

@@ -6,18 +6,20 @@ import math
 import numbers
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
 from rmlang import limits
+from rmlang.compiler import grids
 from rmlang.compiler.checking import Checker
 from rmlang.compiler.kinds import describe, literal
 from rmlang.compiler.names import Names
 from rmlang.compiler.program import Program
 from rmlang.compiler.reporting import suggestion
 from rmlang.compiler.terms import show
-from rmlang.diagnostics import Diagnostic, RmlangError, error
+from rmlang.diagnostics import Diagnostic, RmlangError, did_you_mean, error
+from rmlang.model.settings import SETTINGS_OF
 from rmlang.model.spec import Constant
 from rmlang.syntax import tree
 from rmlang.syntax.building import number_value
@@ -32,8 +34,7 @@ class Constants:
         self._given = {unicodedata.normalize("NFC", name): value for name, value in given.items()}
         for name in self._given:
             if name not in self.declared:
-                hint = suggestion(name, self.declared) or "only a `const` of the spec can be set"
-                raise error(f"cannot set `{name}`: the spec has no such constant", None, hint)
+                raise _no_constant(name, self._given[name], self.declared)
 
     def value_of(self, const: tree.Const, checker: Checker) -> Constant:
         name = const.name.text
@@ -54,6 +55,21 @@ class Constants:
                 related = ((bound[0][1], f"here it is {show(bound[0][0])}"),)
                 raise RmlangError(Diagnostic(message, span, related=related))
         return bound[0][0] if bound else value
+
+
+def _no_constant(name: str, value: object, declared: Collection[str]) -> RmlangError:
+    if any(name in settings for settings in SETTINGS_OF.values()):
+        home, shown = "a `learn` block", f"{value!s:.80}"
+        option = f"--{name} {shown}" if name in ("steps", "seeds") else f"--sweep {name}={shown}"
+        hint = f"write `{name} = {shown}` in the block"
+        hint += f", or use `rmlang run {option}`" * (name != "advice")
+    elif name in ("discount", "horizon", *grids.SETTINGS) and not did_you_mean(name, declared):
+        home = "the environment"
+        hint = f"declare `const {name} = …`, and write `{name} = {name}` in the environment"
+    else:
+        hint = suggestion(name, declared) or "only a `const` of the spec can be set"
+        return error(f"cannot set `{name}`: the spec has no such constant", None, hint)
+    return error(f"cannot set `{name}`: it is a setting of {home}, not a constant", None, hint)
 
 
 def _override(const: tree.Const, declared: Constant, given: object) -> Constant:

@@ -29,6 +29,10 @@ from rmlang.syntax import tree
 _DISCOUNT = 0.95
 _HORIZON = 1000
 _SETTINGS = {"grid": grids.SETTINGS, "mdp": (), "gymnasium": ("id",)}
+_ELSEWHERE = {
+    "gamma": "write `discount`",
+    "reward": "a machine pays the rewards, as in `a -> b on goal reward 1`",
+}
 _STATEMENTS = {
     tree.Var: ("var", ("grid", "mdp")),
     tree.Action: ("action", ("grid", "mdp")),
@@ -76,8 +80,8 @@ class EnvironmentCompiler:
                 if isinstance(item, tree.Setting):
                     word, span = item.name.text, item.name.span
                     kinds = tuple(kind for kind, names in _SETTINGS.items() if word in names)
-                    if word == "gamma":
-                        raise error("unknown setting `gamma`", span, "write `discount`")
+                    if word in _ELSEWHERE:
+                        raise error(f"unknown setting `{word}`", span, _ELSEWHERE[word])
                     if word not in known and not kinds:
                         raise unknown("setting", item.name, known)
                 else:

@@ -16,6 +16,7 @@ from rmlang.syntax.formulas import (
     Step,
     Truth,
     Unary,
+    count,
 )
 
 _LOOKS_LIKE_AN_OPERATOR = re.compile(r"[FGX](\D.*)?|WX|[URWM]|true|false")
@@ -32,7 +33,8 @@ def formula_text(formula: Formula) -> str:
         case Unary(op, operand):
             return _applied(op, operand)
         case Bounded(op, low, high, operand):
-            return _applied(f"{op}[{low}]" if "X" in op else f"{op}[{low}:{high}]", operand)
+            steps = count(low) if "X" in op else f"{count(low)}:{count(high)}"
+            return _applied(f"{op}[{steps}]", operand)
         case Junction(op, operands):
             return f" {op} ".join(map(_grouped, operands))
         case Binary(op, left, right):
@@ -47,9 +49,10 @@ def formula_text(formula: Formula) -> str:
             return " ".join(map(_grouped, parts))
         case Choice(options):
             return " | ".join(map(_grouped, options))
-        case Repeat(operand, low, high):
-            bounds = str(low) if low == high else f"{low},{high or ''}"
-            return _grouped(operand) + _REPEATS.get((low, high), f"{{{bounds}}}")
+        case Repeat(operand, least, most):
+            fewest, highest = count(least), count(most) if most else None
+            bounds = str(fewest) if fewest == highest else f"{fewest},{highest or ''}"
+            return _grouped(operand) + _REPEATS.get((fewest, highest), f"{{{bounds}}}")
 
 
 def _applied(op: str, operand: Formula) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from itertools import combinations
 
@@ -25,6 +26,8 @@ from rmlang.syntax.nodes import walk
 SETTINGS = ("map", "walls", "wall", "start", "floor", "slip")
 _STEPS = np.array([(0, -1), (1, 0), (0, 1), (-1, 0)], np.int32)
 """The change in (x, y) of each move."""
+_DRAWN = {"wall": "#", "start": "@"}
+_FILE_NAME = re.compile(r".*\w\.[A-Za-z]{2,4}")
 _ONE = Value("number", 1)
 
 
@@ -47,12 +50,16 @@ class Grid:
 
     def _legend(self) -> Legend:
         settings, checker = self._settings, self._checker
+        for name, sign in _DRAWN.items():
+            if isinstance(settings.get(name), ex.Listing):
+                hint = f'put `{sign}` on the map, or name other characters: `{name} = "AB"`'
+                raise error(f"`{name}` takes characters, not a list", settings[name].span, hint)
         given = {
             name: checker.constant(settings[name], "string")
             for name in ("wall", "start", "floor")
             if name in settings
         }
-        meanings = {"wall": "#", "start": "@", "floor": "", **given}
+        meanings = {**_DRAWN, "floor": "", **given}
         if not meanings["start"]:
             raise error("`start` needs at least one character", settings["start"].span)
         for first, second in combinations(meanings, 2):
@@ -70,6 +77,9 @@ class Grid:
             )
             return read_drawing(source.text, Span(source, 0, len(source.text)))
         text, span = self._checker.constant(value, "string"), value.span
+        if _FILE_NAME.fullmatch(text) and set(text).isdisjoint(self.legend.start):
+            hint = f"to read a file, write `map = file({span.text})`"
+            raise error("this is a file's name, not a map", span, hint)
         if isinstance(value, ex.Text):
             quotes = (span.end - span.start - len(text)) // 2
             span = Span(span.source, span.start + quotes, span.end - quotes)

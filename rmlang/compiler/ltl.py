@@ -27,6 +27,7 @@ from rmlang.syntax.formulas import (
     Truth,
     Unary,
     children,
+    count,
     labels_in,
 )
 
@@ -172,8 +173,9 @@ def _for_spot(formula: Ltl, atoms: dict[str, str]) -> str:
         case Unary(op, operand):
             return f"{ {'X': 'X[!]', 'WX': 'X'}.get(op, op) }({_for_spot(operand, atoms)})"
         case Bounded(op, low, high, operand):
-            _check_bound(high, formula.span)
-            window = f"F[{low}:{high}!]" if op in ("X", "F") else f"G[{low}:{high}]"
+            _check_bound(count(high), formula.span)
+            steps = f"{count(low)}:{count(high)}"
+            window = f"F[{steps}!]" if op in ("X", "F") else f"G[{steps}]"
             return f"{window}({_for_spot(operand, atoms)})"
         case Junction(op, operands):
             return op.join(f"({_for_spot(operand, atoms)})" for operand in operands)

@@ -16,6 +16,7 @@ from rmlang.syntax.nodes import walk
 MOVES = ("up", "right", "down", "left")
 _BUILT_IN = {"grid": ("x", "y"), "gymnasium": ("observation", "reward")}
 _SPELLINGS = {"True": "true", "False": "false", "yes": "true", "no": "false"}
+_CATCH_ALLS = frozenset({"else", "otherwise", "default", "_"})
 _NOT_NUMBERS = frozenset({"inf", "infinity", "nan"})
 
 
@@ -96,6 +97,12 @@ class Names:
             return error(message, span, hint if scope.reads_labels else None)
         if span.source.text[max(span.start - 8, 0) : span.start].rstrip().endswith("//"):
             return error(f"unknown name `{text}`", span, "`//` divides; a comment starts with `#`")
+        if text in _CATCH_ALLS and span.source.text[span.end : span.end + 8].lstrip()[:1] == ":":
+            hint = "give each outcome its probability, as in `0.3: …; 0.7: …`"
+            return error(f"`{text}` is not a probability", span, hint)
+        if text in _CATCH_ALLS and scope.reads_labels and wants_truth:
+            hint = "write `from -> to otherwise`, without `on`"
+            return error(f"`{text}` is not a guard", span, hint)
         if text.lower() in _NOT_NUMBERS:
             return error(f"`{text}` is not a number", span, "numbers must be finite")
         if text in _SPELLINGS:

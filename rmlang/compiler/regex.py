@@ -22,6 +22,7 @@ from rmlang.syntax.formulas import (
     Step,
     Truth,
     Unary,
+    count,
     labels_in,
 )
 
@@ -94,7 +95,7 @@ class Pattern(Language):
             return _Fragment()
         base = len(self._follow)
         copies = [self._add(repeat.operand) for _ in range(_copies(repeat))]
-        low = 0 if copies[0].optional else repeat.low
+        low = 0 if copies[0].optional else count(repeat.low)
         for copy, following in pairwise(copies):
             self._link(copy.last, following.first)
         if repeat.high is None:
@@ -120,7 +121,7 @@ class Pattern(Language):
 
 
 def _copies(repeat: Repeat) -> int:
-    return max(repeat.low, 1) if repeat.high is None else repeat.high
+    return max(count(repeat.low), 1) if repeat.high is None else count(repeat.high)
 
 
 def _size(regex: Regex) -> int:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import NamedTuple
 
+from rmlang import limits
 from rmlang.compiler.checking import Checker
 from rmlang.compiler.reporting import unknown
 from rmlang.compiler.terms import show
@@ -23,7 +24,7 @@ class _Bounds(NamedTuple):
 _COUNT = _Bounds("at least 1", 1, is_whole=True)
 _SHARE = _Bounds("between 0 and 1", 0, 1)
 NUMERIC = {
-    "discount": _Bounds("strictly between 0 and 1", 0, 1, (0, 1)),
+    "discount": _Bounds(f"above 0 and at most {limits.DISCOUNT}", 0, limits.DISCOUNT, (0,)),
     "horizon": _COUNT,
     "steps": _COUNT,
     "seeds": _COUNT,

@@ -5,12 +5,15 @@ The lowering of formulas is imported where it is needed, since many specs have n
 
 from __future__ import annotations
 
+import gc
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TypeAlias, cast, get_args
 
-from rmlang.compiler.automata import check_automaton, constant_reward, marked
+from rmlang.compiler.automata import check_automaton, constant_reward
+from rmlang.compiler.bounds import Tree, with_bounds
 from rmlang.compiler.checking import Checker
 from rmlang.compiler.constants import Constants
 from rmlang.compiler.environments import EnvironmentCompiler
@@ -19,6 +22,7 @@ from rmlang.compiler.learns import LearnCompiler
 from rmlang.compiler.names import Names
 from rmlang.compiler.program import Program, Reader
 from rmlang.compiler.reporting import Report, by_name, each, in_reading_order, unknown
+from rmlang.compiler.state_names import marked, mistyped_targets
 from rmlang.compiler.transitions import AcceptingRules, TransitionRules
 from rmlang.compiler.worlds import World, tabulate_world
 from rmlang.diagnostics import Diagnostic, Source, error, warning
@@ -37,6 +41,19 @@ from rmlang.syntax.expressions import Name, Scalar
 ModelOf: TypeAlias = Callable[[GymDeclaration], Mdp | None]
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """The trees hold no cycles, and searching them for some takes longer the more they grow."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_collector_paused()
 def compile_spec(
     source: Source, read: Reader, overrides: Mapping[str, object], model_of: ModelOf
 ) -> Spec:
@@ -138,6 +155,7 @@ class _Parts:
             self._add_formula_machine(declaration, body)
             return
         rules = check_automaton(declaration.name, body, self.checker, is_dfa=False)
+        self.warnings += mistyped_targets(body)
         if self.can_tabulate:
             alphabet = self._alphabet_for(rules, "machine", declaration.name)
             self.machines[name] = RewardMachine.from_rules(name, rules, alphabet, span)
@@ -149,7 +167,7 @@ class _Parts:
         reward = ZERO
         with self.report.attempt():
             reward = constant_reward(declaration.reward or Scalar(1, span=span), self.checker)
-        self._check_labels(formula)
+        formula = self._checked(formula)
         if self.can_tabulate:
             from rmlang.compiler.formulas import formula_machine
 
@@ -167,13 +185,14 @@ class _Parts:
             self.report.add(*unknown("kind of reward", sign, get_args(Sign)).diagnostics)
         if isinstance(body, tree.Automaton):
             rules = check_automaton(declaration.name, body, self.checker, is_dfa=True)
+            self.warnings += mistyped_targets(body)
             if not self.can_tabulate:
                 return
             accepting = frozenset(state.text for state in marked(body, "accept"))
             alphabet = self._alphabet_for(rules, "advice", declaration.name)
             dfa = Dfa.from_rules(AcceptingRules(rules, accepting), alphabet, span)
         else:
-            self._check_labels(body)
+            body = self._checked(body)
             if not self.can_tabulate:
                 return
             from rmlang.compiler.formulas import formula_dfa
@@ -182,15 +201,18 @@ class _Parts:
         self.advice[name] = Advice(name, dfa, cast(Sign, sign.text), span)
 
     def add_cause(self, cause: tree.Cause) -> None:
-        each(self._check_labels, (cause.premise, cause.conclusion))
+        premise, conclusion = each(self._checked, (cause.premise, cause.conclusion))
         if self.can_tabulate:
             from rmlang.compiler.formulas import compile_cause
 
-            lowered = compile_cause(cause.premise, cause.conclusion, self.alphabet, cause.span)
-            self.causes.append(lowered)
+            self.causes.append(compile_cause(premise, conclusion, self.alphabet, cause.span))
 
     def _alphabet_for(self, rules: TransitionRules, kind: str, name: Name) -> Alphabet:
         return self.alphabet or own_alphabet(rules, f"{kind} `{name.text}`", name.span)
+
+    def _checked(self, formula: Tree) -> Tree:
+        self._check_labels(formula)
+        return with_bounds(formula, self.checker)
 
     def _check_labels(self, formula: formulas.Formula) -> None:
         names = self.checker.names

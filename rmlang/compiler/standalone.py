@@ -4,7 +4,12 @@ from __future__ import annotations
 
 import re
 
+from rmlang.compiler.bounds import with_bounds
+from rmlang.compiler.checking import Checker
 from rmlang.compiler.formulas import formula_language
+from rmlang.compiler.names import Names
+from rmlang.compiler.program import Program
+from rmlang.compiler.reporting import Report
 from rmlang.diagnostics import Diagnostic, RmlangError, Source, Span
 from rmlang.model.dfa import Dfa
 from rmlang.model.languages import Language, every_subset
@@ -39,11 +44,17 @@ def read_ltl(text: str) -> Ltl:
             ambiguous.setdefault(label.name, Diagnostic(message, label.span, hint))
     if ambiguous:
         raise RmlangError(*ambiguous.values())
-    return formula
+    return with_bounds(formula, _without_constants())
 
 
 def read_regex(text: str) -> Regex:
-    return parse_regex(Source("<regex>", text))
+    return with_bounds(parse_regex(Source("<regex>", text)), _without_constants())
+
+
+def _without_constants() -> Checker:
+    """The checker of an empty spec, which reads no file and has no constant to give a value."""
+    program = Program(Source("", ""), lambda path, span: "")
+    return Checker(Names(program, Report()), lambda const, checker: 0)
 
 
 def standalone_dfa(formula: Formula) -> Dfa:

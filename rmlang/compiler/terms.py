@@ -31,6 +31,22 @@ _BY_ZERO = "division by zero"
 _NOT_FINITE = "this number is too large"
 _NOT_EXACT = "this number is too large for `//` and `%` to be exact"
 _DIVISIONS = frozenset({"/", "//", "%"})
+
+
+def _is_rounding_error(value: Any, whole: Any) -> Any:
+    return abs(value - whole) <= 1e-9 + 1e-15 * abs(value)
+
+
+def snapped(value: float) -> float:
+    """The whole number that only rounding keeps `value` from, as in `3 * 0.1 * 10`; or `value`."""
+    return round(value) if _is_rounding_error(value, round(value)) else value
+
+
+def _all_snapped(values: NDArray[Any]) -> NDArray[Any]:
+    whole = np.rint(values)
+    return np.where(_is_rounding_error(values, whole), whole, values)
+
+
 _OPERATIONS: dict[str, tuple[Callable[..., Any], Callable[..., Any]]] = {
     "+": (operator.add, np.add),
     "*": (operator.mul, np.multiply),
@@ -40,6 +56,7 @@ _OPERATIONS: dict[str, tuple[Callable[..., Any], Callable[..., Any]]] = {
     "min": (min, np.minimum),
     "max": (max, np.maximum),
     "abs": (abs, np.abs),
+    "snap": (snapped, _all_snapped),
     "-": (operator.neg, np.negative),
     "!": (operator.not_, np.logical_not),
     "==": (operator.eq, np.equal),
@@ -273,6 +290,12 @@ def choice(condition: Term, then: Term, otherwise: Term) -> Term:
     if isinstance(condition, Value):
         return then if condition.value else otherwise
     return Choice(then.kind, operands=(condition, then, otherwise))
+
+
+def has_fractions(term: Term) -> bool:
+    if isinstance(term, Value):
+        return isinstance(term.value, float)
+    return (isinstance(term, Apply) and term.op == "/") or any(map(has_fractions, term.operands))
 
 
 def labels_read(term: Term) -> list[str]:

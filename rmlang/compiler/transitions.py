@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
+from rmlang import limits
 from rmlang.compiler.terms import Fault, Term, show
 from rmlang.compiler.variables import Domain, Update
 from rmlang.diagnostics import Diagnostic, RmlangError, Span, error
@@ -34,8 +35,9 @@ class Payment:
             shown = ", ".join(map(show, values))
             raise Fault(f"the bounds of this reward are out of order: {shown}", self.span)
         low, high = values[0], values[-1]
-        if max(-low, high) > 1e300:
-            raise Fault("this reward is too large", self.span, help="rewards go up to 1e300")
+        if max(-low, high) > limits.REWARD:
+            hint = f"rewards go up to {limits.REWARD:g}".replace("+", "")
+            raise Fault("this reward is too large", self.span, help=hint)
         return Reward(low, high, values[1] if len(values) == 3 and low < high else None)
 
 

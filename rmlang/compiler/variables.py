@@ -9,7 +9,7 @@ from typing import Any
 from rmlang.compiler.checking import Checker
 from rmlang.compiler.names import Scope
 from rmlang.compiler.reporting import Report, by_name, each, twice, unknown
-from rmlang.compiler.terms import Fault, Kind, Slot, Term, show
+from rmlang.compiler.terms import Fault, Kind, Slot, Term, apply, has_fractions, show, snapped
 from rmlang.diagnostics import RmlangError, Span, error
 from rmlang.syntax import expressions as ex
 from rmlang.syntax import tree
@@ -91,7 +91,7 @@ def _domain(declaration: tree.Var, checker: Checker) -> Domain:
         kind, low, high = "truth", 0, 1
     if ex.is_word(start, "any"):
         return Domain(name, kind, low, high)
-    initial = checker.constant(start, kind)
+    initial = snapped(checker.constant(start, kind))
     if initial % 1 or not low <= initial <= high:
         message = f"`{name}` cannot start at {show(initial)}"
         raise error(message, start.span, f"it takes the whole numbers {low}..{high}")
@@ -120,6 +120,8 @@ def check_updates(
             raise unknown("variable", name, names)
         slot = names.index(name.text)
         value = checker.check(assignment.value, scope, domains[slot].kind)
+        if value.kind == "number" and has_fractions(value):
+            value = apply("number", "snap", value)
         return Update(slot, value, assignment.span)
 
     if not assignments:

@@ -1,11 +1,11 @@
-"""Lark's parse tree to the typed tree: one method for each rule of the grammar."""
+"""The parse tree to the typed tree: one method for each rule of the grammar."""
 
 from __future__ import annotations
 
 import math
 from typing import Any
 
-from lark import Token, Tree
+from lark import Token
 
 from rmlang import limits
 from rmlang.diagnostics import Source, Span, error
@@ -13,6 +13,7 @@ from rmlang.syntax import expressions as ex
 from rmlang.syntax import formulas as fo
 from rmlang.syntax import tree
 from rmlang.syntax.nodes import Node
+from rmlang.syntax.reducing import Parsed
 
 _TRUTHS = {"true": True, "false": False}
 _SPELLINGS: dict[str, Any] = {"◇": "F", "□": "G", "○": "X", "↔": "<->"}
@@ -20,7 +21,7 @@ _REPEATS = {"*": (0, None), "+": (1, None), "?": (0, 1)}
 _STRONG = "[!]"
 
 
-def build(parsed: Tree[Token], source: Source) -> Any:
+def build(parsed: Parsed, source: Source) -> Any:
     return _Builder(source).build(parsed, 0)
 
 
@@ -44,15 +45,14 @@ class _Builder:
         self.source = source
 
     def build(self, node: Any, depth: int) -> Any:
-        if not isinstance(node, Tree):
+        if not isinstance(node, Parsed):
             return node
-        meta = node.meta
-        span = Span(self.source, *((0, 0) if meta.empty else (meta.start_pos, meta.end_pos)))
-        depth += len(_operators(str(node.children[0]))) if node.data == "temporal" else 1
+        span = Span(self.source, node.start, node.end)
+        depth += len(_operators(str(node.children[0]))) if node.rule == "temporal" else 1
         if depth > limits.NESTING_DEPTH:
             raise error(f"this is nested deeper than the limit of {limits.NESTING_DEPTH}", span)
         children = [self.build(child, depth) for child in node.children]
-        return getattr(self, node.data)(span, *children)
+        return getattr(self, node.rule)(span, *children)
 
     # Declarations
 
@@ -274,13 +274,8 @@ class _Builder:
     def strong(self, span: Span) -> str:
         return _STRONG
 
-    def bounds(self, span: Span, *numbers: Token | None) -> list[int]:
-        counts = [self.number(span, number).value for number in numbers if number is not None]
-        if any(count % 1 for count in counts):
-            raise error("a count of steps must be a whole number", span)
-        if counts[0] > counts[-1]:
-            raise error(f"the lower bound {counts[0]} is above the upper bound {counts[-1]}", span)
-        return [int(count) for count in counts]
+    def bounds(self, span: Span, *counts: ex.Expression | None) -> list[ex.Expression]:
+        return [count for count in counts if count is not None]
 
     def regex(self, span: Span, *options: fo.Regex) -> fo.Choice:
         return fo.Choice(options, span=span)
@@ -289,14 +284,15 @@ class _Builder:
         return fo.Sequence(parts, span=span)
 
     def repeat(self, span: Span, operand: fo.Regex, op: Token) -> fo.Repeat:
-        return fo.Repeat(operand, *_REPEATS[op], span=span)
+        low, high = _REPEATS[op]
+        most = None if high is None else ex.Scalar(high, span=span)
+        return fo.Repeat(operand, ex.Scalar(low, span=span), most, span=span)
 
-    def repeat_exactly(self, span: Span, operand: fo.Regex, count: Token) -> fo.Repeat:
-        return self.repeat_between(span, operand, count, count)
+    def repeat_exactly(self, span: Span, operand: fo.Regex, count: ex.Expression) -> fo.Repeat:
+        return fo.Repeat(operand, count, count, span=span)
 
-    def repeat_between(self, span: Span, operand: fo.Regex, low: Token, high: Any) -> fo.Repeat:
-        counts = self.bounds(span, low, high)
-        return fo.Repeat(operand, counts[0], counts[1] if high else None, span=span)
+    def repeat_between(self, span: Span, operand: fo.Regex, low: Any, high: Any) -> fo.Repeat:
+        return fo.Repeat(operand, low, high, span=span)
 
     def step(self, span: Span, guard: fo.Ltl) -> fo.Step:
         return fo.Step(guard, span=span)

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Literal, TypeAlias
 
+from rmlang.syntax.expressions import Expression, Scalar
 from rmlang.syntax.nodes import Node
 
 
@@ -32,14 +33,14 @@ class Unary(Node):
 
 
 class Bounded(Node):
-    """`F[low:high]` (strong) or `G[low:high]` (weak), with `0 <= low <= high`; step 0 is this one.
+    """`F[low:high]` (strong) or `G[low:high]` (weak); step 0 is this one.
 
-    `X[n]` and `WX[n]` have `low == high == n`. The parser puts no limit on the bounds.
+    `X[n]` and `WX[n]` have `low == high == n`.
     """
 
     op: Literal["X", "WX", "F", "G"]
-    low: int
-    high: int
+    low: Expression
+    high: Expression
     operand: Ltl
 
 
@@ -74,16 +75,22 @@ class Choice(Node):
 
 
 class Repeat(Node):
-    """`low` to `high` times; None is no upper bound. The parser puts no limit on the bounds."""
+    """`low` to `high` times; None is no upper bound."""
 
     operand: Regex
-    low: int
-    high: int | None
+    low: Expression
+    high: Expression | None
 
 
 Regex: TypeAlias = Step | Sequence | Choice | Repeat
 Formula: TypeAlias = Ltl | Regex
 """`isinstance(formula, Regex)` tells the two apart."""
+
+
+def count(bound: Expression) -> int:
+    """A bound's value, once `compiler.bounds` has worked it out."""
+    assert isinstance(bound, Scalar)
+    return int(bound.value)
 
 
 def children(formula: Formula) -> tuple[Formula, ...]:

@@ -5,14 +5,12 @@ from __future__ import annotations
 import unicodedata
 from typing import Any, cast
 
-import lark
-
 from rmlang import limits
 from rmlang.diagnostics import Source, error
 from rmlang.syntax.building import build
 from rmlang.syntax.formulas import Ltl, Regex
 from rmlang.syntax.recognizer import recognize
-from rmlang.syntax.tables import parser
+from rmlang.syntax.reducing import parse_tree
 from rmlang.syntax.tree import Declaration
 
 
@@ -38,7 +36,4 @@ def normalized(source: Source) -> Source:
 
 def _parse(source: Source, rule: str) -> Any:
     source = normalized(source)
-    feeder = parser().parse_interactive(start=rule)
-    for kind, text, start, end, _ in recognize(source, rule):
-        parsed = feeder.feed_token(lark.Token(kind, text, start, end_pos=end))
-    return build(parsed, source)
+    return build(parse_tree(recognize(source, rule), rule), source)

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from rmlang import limits
 from rmlang.diagnostics import Diagnostic, RmlangError, Source, Span
-from rmlang.syntax.slips import Stumble, explain
+from rmlang.syntax.slips import explain
+from rmlang.syntax.stumble import Stumble
 from rmlang.syntax.tables import END_OF_TEXT, Position, keywords
 from rmlang.syntax.tokens import CLOSERS, Token, close_brackets, tokenize
 
@@ -82,8 +83,8 @@ class _Recognizer:
     def read(self, index: int) -> list[Token]:
         """What this token stands for here."""
         token, position = self.tokens[index], self.position
-        if token.text == ".." and position.takes("DOT"):
-            return [Token("DOT", ".", start, start + 1) for start in (token.start, token.start + 1)]
+        if token.text in ("..", "...") and position.takes("DOT"):
+            return [Token("DOT", ".", start, start + 1) for start in range(token.start, token.end)]
         if token.kind in keywords() and self.is_name(index):
             return [token._replace(kind="NAME")]
         if _TEMPORAL.fullmatch(token.text) and position.takes("TEMPORAL"):
@@ -134,7 +135,7 @@ class _Recognizer:
             index, position, taken = line_end
             token = self.tokens[index]
         before = self.taken[statement.taken : taken]
-        stumble = Stumble(self.source, before, token, self.tokens[index + 1 : index + 4], position)
+        stumble = Stumble(self.source, before, token, self.tokens[index + 1 : index + 8], position)
         self.errors.append(explain(stumble))
         resume = self.end_of_statement(statement.first, index)
         if not self.is_file or self.tokens[resume].kind == END_OF_TEXT or stumble.opens_map:

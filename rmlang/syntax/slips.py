@@ -5,12 +5,11 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
 
-from rmlang.diagnostics import Diagnostic, Source, Span, did_you_mean
-from rmlang.syntax.tables import END_OF_TEXT, Position, keywords, spellings
-from rmlang.syntax.tokens import Token
+from rmlang.diagnostics import Diagnostic, did_you_mean
+from rmlang.syntax.habits import habit
+from rmlang.syntax.stumble import Stumble
+from rmlang.syntax.tables import END_OF_TEXT, keywords, spellings
 
 _WORDS = {"and": "&", "or": "|", "not": "!"}
 _SIGNS = {
@@ -27,51 +26,6 @@ _SIGNS = {
 _PAIRS = {"=<": "<=", "=>": ">=", "<>": "!=", "=!": "!=", ":=": "=", "===": "==", "-->": "->"}
 _QUOTES = frozenset("“”„‘’«»'`")
 _COMMENT = "a comment starts with `#`"
-
-
-@dataclass(frozen=True)
-class Stumble:
-    """A token that the grammar cannot take, and what stands around it."""
-
-    source: Source
-    before: list[Token]
-    """The statement up to it."""
-    token: Token
-    after: list[Token]
-    position: Position
-
-    @cached_property
-    def expected(self) -> frozenset[str]:
-        return frozenset(self.position.expected())
-
-    @property
-    def previous(self) -> Token:
-        return self.before[-1] if self.before else Token("", "", -1, -1)
-
-    @property
-    def following(self) -> Token:
-        return self.after[0] if self.after else self.token
-
-    @property
-    def opens_map(self) -> bool:
-        """Whether a map's rows follow without their quotes. They would all be errors too."""
-        begins = [token.text for token in self.before[:2]] == ["map", "="]
-        return begins and not any(token.kind in ("LPAR", "LONG_STRING") for token in self.before)
-
-    def follows(self, kind: str) -> bool:
-        return any(token.kind == kind for token in self.before)
-
-    def say(
-        self,
-        message: str,
-        help: str | None = None,
-        at: Token | None = None,
-        to: Token | None = None,
-    ) -> Diagnostic:
-        first = at or self.token
-        if first.text == "\n" and self.before:
-            first = first._replace(start=self.previous.end, end=self.previous.end)
-        return Diagnostic(message, Span(self.source, first.start, (to or first).end), help)
 
 
 def explain(stumble: Stumble) -> Diagnostic:
@@ -145,7 +99,7 @@ def _spelling(at: Stumble) -> Diagnostic | None:
         return at.say("`=>` is not a comparison", "write `>=`")
     if text in _SIGNS and (_SIGNS[text] != "->" or "_ARROW" in at.expected):
         return at.say(f"`{text}` cannot stand here", f"write `{_SIGNS[text]}`")
-    if text == "^" or at.previous.text + text == "**":
+    if (text == "^" and "DIVIDE" in at.expected) or at.previous.text + text == "**":
         return at.say("there is no operator for powers", "multiply, or write a number like `1e6`")
     return None
 
@@ -220,7 +174,8 @@ def _mistyped_keyword(at: Stumble) -> Diagnostic | None:
     word = at.previous
     assert at.position.below
     if word.text in ("reward", "do") and "_ARROW" in at.expected:
-        return at.say(f"`{word.text}` must stand on the line of its transition", None, word)
+        form = "a transition reads `from -> to on guard reward 1 do n = 0`"
+        return at.say(f"`{word.text}` must stand on the line of its transition", form, word)
     hint = did_you_mean(word.text, _keywords_in(set(at.position.below.expected())))
     return at.say(f"unknown keyword `{word.text}`", hint, word) if hint else None
 
@@ -239,6 +194,7 @@ def _stray(at: Stumble) -> Diagnostic | None:
 
 _SLIPS: tuple[Callable[[Stumble], Diagnostic | None], ...] = (
     _comment,
+    habit,
     _string,
     _spelling,
     _stray,

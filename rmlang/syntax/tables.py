@@ -31,7 +31,6 @@ def parser() -> lark.Lark:
         parser="lalr",
         lexer="basic",
         start=["spec", "ltl", "regex", "mistake"],
-        propagate_positions=True,
         cache=str(folder / f"grammar-{version}.pickle"),
     )
 

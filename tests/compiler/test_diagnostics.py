@@ -169,6 +169,20 @@ ERRORS = {
     "own_rewards_given": gym() + "learn qrm { task = environment }",
     "noise_needed": NOISY + "learn srmi {}",
     "noisy_task": NOISY + "learn jirp {}\nlearn active {}",
+    "two_spellings_once_each": BARE + machine("a -> carrying on mail; carying -> done on coffee"),
+    "on_otherwise": BARE + machine("a -> a on otherwise"),
+    "else_as_probability": mdp("action a { .5: n=1; else: n=2 }"),
+    "map_as_file_name": 'environment grid { map = "map.txt" }',
+    "start_as_list": grid("start = 0,0"),
+    "reward_in_environment": grid("reward = 1"),
+    "discount_near_one": grid("discount = 0.99999999"),
+    "gymnasium_discount_near_one": gym("discount = 0.99999999"),
+    "reward_too_large": BARE + machine("a -> b on mail reward -1e101"),
+    "bounds_backward": BARE + "const k = 1\nadvice a = ltl { F[3:k] mail }",
+    "bounds_backward_in_regex": BARE + "advice a = regex { mail{3,1} }",
+    "bound_with_fraction": BARE + "advice a = ltl { X[1.5] mail }",
+    "bound_below_zero": BARE + "const k = 0\nadvice a = regex { .{k-1} mail }",
+    "bound_not_constant": BARE + "causes { mail => F[0:coffee] mail }",
     "several": grid("slip = 2") + machine("a -> b on gaol") + "learn qrm { steps = -1 }",
 }
 
@@ -178,6 +192,8 @@ WARNINGS = {
     "transition_never_fires": COUNTER
     + machine("a -> b on full", "b -> c on !full", "c -> a on some"),
     "unreached_states": COUNTER + machine("b -> c on full", "c -> b on full"),
+    "mistyped_target": BARE
+    + machine("final done", "a -> dnoe on mail reward 1", "a -> done on coffee & !mail"),
     "pays_at_once": BARE + "machine m = regex { [!coffee]* }",
 }
 

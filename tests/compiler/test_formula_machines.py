@@ -3,6 +3,7 @@ import random
 
 import pytest
 
+import rmlang
 from rmlang.compiler.formulas import formula_machine
 from rmlang.compiler.standalone import read_ltl, read_regex
 from rmlang.model.alphabet import Alphabet
@@ -52,8 +53,8 @@ def test_pays_at_the_first_match_and_ends_once_none_can_come(alphabet):
 def test_states_merged_over_the_alphabet_part_again_on_other_letters():
     machine = machine_of(read_regex("[a & !b] a | [b & !a] [a & !b]"), ONE_AT_A_TIME)
     assert sorted(machine.states) == ["done", "failed", "q0", "q1"]
-    assert by_rules(machine, ["a", "ab"])[-1] == (2, True)
-    assert by_rules(machine, ["b", "ab"])[-1] == (0, True)
+    assert by_rules(machine, ["a", {"a", "b"}])[-1] == (2, True)
+    assert by_rules(machine, ["b", {"a", "b"}])[-1] == (0, True)
 
 
 @pytest.mark.ltl
@@ -61,5 +62,31 @@ def test_with_many_labels_and_no_alphabet_a_task_waits_for_labels_that_come_toge
     goals = " & ".join(f"F g{n}" for n in range(7))
     machine = machine_of(read_ltl(f"F(a & b) & {goals} & G !c & (F d -> G !d)"), None)
     every_goal = [f"g{n}" for n in range(7)]
-    assert by_rules(machine, ["a", every_goal, "ab"]) == [(0, False), (0, False), (2, True)]
+    assert by_rules(machine, ["a", every_goal, {"a", "b"}]) == [(0, False), (0, False), (2, True)]
     assert by_rules(machine, ["", "c"]) == by_rules(machine, ["", "d"]) == [(0, False), (0, True)]
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "regex { .{K} a }",
+        "regex { (b | .{K - 1,2 * K} a) b{K,} }",
+        pytest.param("ltl { F[0:K] a & !X[K + 1] b }", marks=pytest.mark.ltl),
+    ],
+)
+@pytest.mark.parametrize("k", [1, 3])
+def test_a_constant_in_a_bound_stands_for_its_value(formula, k):
+    text = f"const k = 2; labels {{ a, b }}; machine m = {formula}; advice v = {formula}"
+    named = rmlang.loads(text.replace("K", "k"), set={"k": k})
+    plain = rmlang.loads(text.replace("K", str(k)))
+    assert named.advice["v"].dfa.differs_from(plain.advice["v"].dfa) is None
+    assert named.machines["m"].next.tolist() == plain.machines["m"].next.tolist()
+    unset = rmlang.loads(text.replace("K", "k"))
+    assert named.advice["v"].dfa.differs_from(unset.advice["v"].dfa) is not None
+
+
+@pytest.mark.ltl
+def test_a_cause_takes_constants_in_its_bounds():
+    text = "const k = 2; labels { a, b }; causes { a => X[k] b; a => X X b }"
+    named, plain = rmlang.loads(text).causes
+    assert named.dfa.differs_from(plain.dfa) is None

@@ -72,6 +72,9 @@ def test_set(name, given, value):
         ("n", True),
         ("hard", "1"),
         ("name", 3),
+        ("epsilon", "0.2"),
+        ("steps", 100),
+        ("discount", 0.9),
     ],
 )
 def test_set_errors(name, given, snapshot):

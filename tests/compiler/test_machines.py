@@ -89,3 +89,38 @@ def test_dfa_advice():
         state = advice.dfa.next[state, advice.dfa.alphabet.number[letter]]
         verdicts.append(advice.dfa.accepting[state])
     assert (advice.sign, verdicts) == ("negative", [True, False, False, True])
+
+
+def warnings_of(state, sink):
+    body = f"start p; p -> {state} on a & !b; {state} -> p on a; p -> {sink} on b"
+    return [one.help for one in rmlang.loads(f"labels {{ a, b }}; machine m {{ {body} }}").warnings]
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        *("done dnoe", "done Done", "done don", "done donne", "end edn", "carrying carryimg"),
+        *("has_key haskey", "has_key has_kye", "gotCoffee gotCofee", "ключи клчюи"),
+    ],
+)
+def test_a_sink_one_slip_from_another_state_is_warned_of(pair):
+    state, sink = pair.split()
+    assert warnings_of(state, sink) == [f"did you mean `{state}`?"]
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        *("s1 s2", "q Q", "stage1 stage12", "got_a got_b", "roomA roomB", "has_ab has_ba"),
+        *("locked unlocked", "done dead", "fail jail", "win won", "at_1_12 at_11_2"),
+    ],
+)
+def test_an_honest_sink_is_not(pair):
+    assert warnings_of(*pair.split()) == []
+
+
+def test_rounding_error_does_not_keep_a_counter_from_being_whole():
+    compiled = machine(
+        "var n: 0..9 = 3 * 0.1 * 10; start p; p -> p on a & n < 9 do n = n * 0.1 * 10 + 3"
+    )
+    assert run(compiled, "a; a") == [("p[n=6]", 0), ("p[n=9]", 0)]

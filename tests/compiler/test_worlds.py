@@ -271,3 +271,10 @@ def test_any_starts_uniformly():
     mdp = rmlang.loads("environment mdp { var a: bool = any; var b: 1..3 = any; action w {} }").mdp
     assert table_of(mdp)[0] == set(itertools.product((0, 1), (1, 2, 3)))
     assert mdp.start_probability.tolist() == [1 / 6] * 6
+
+
+def test_rounding_error_does_not_keep_a_value_from_being_whole(either_search):
+    text = "environment mdp { var n: 0..50 = 0; action a { n = min(n + 1, 50) * 0.1 * 10 } }"
+    assert rmlang.loads(text).mdp.states == 51
+    with pytest.raises(rmlang.RmlangError, match="not a whole number"):
+        rmlang.loads(text.replace("* 10", "* 10.000001"))

@@ -71,6 +71,7 @@ def test_words_that_only_look_like_operators_are_labels():
         ("a b | c d*", "(a b) | (c (d*))"),
         ("!a*", "[!a]*"),
         ("...*", ". . (.*)"),
+        ("a...b", "a . . . b"),
         ("a+ b? c{2}", "a{1,} b{0,1} c{2,2}"),
         (".", "[true]"),
     ],
