@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rmlang import limits
-from rmlang.diagnostics import error
+from rmlang.diagnostics import RmlangError, error
 from rmlang.files.spreadsheet import Sheet, Unreadable, number_reader, truth
-from rmlang.model.alphabet import Alphabet, Letter
+from rmlang.model.alphabet import Alphabet, Letter, letter_of
 from rmlang.model.arrays import Bools, Floats, Offsets
 from rmlang.model.sample import End, Sample
 
@@ -126,11 +126,13 @@ def _step(step: Sequence[Any]) -> tuple[Letter, float, bool, bool]:
     if isinstance(step, str | Mapping | Set) or not 2 <= len(step) <= 4:
         raise Unreadable(_STEP)
     labels, reward, done, truncated, *_ = [*step, False, False]
-    if isinstance(labels, Mapping):
-        labels = [name for name, holds in labels.items() if holds]
     if not math.isfinite(reward):
         raise Unreadable(f"the reward is {reward}")
-    letter = _letter(labels) if isinstance(labels, str) else frozenset(map(_label, labels))
+    try:
+        names = _letter(labels) if isinstance(labels, str) else letter_of(labels)
+    except RmlangError:
+        raise Unreadable(_STEP) from None
+    letter = frozenset(map(_label, sorted(names)))
     return letter, float(reward), truth(str(done)), truth(str(truncated))
 
 

@@ -12,10 +12,10 @@ import gymnasium
 
 from rmlang.diagnostics import did_you_mean, error
 from rmlang.gym.faults import fault
-from rmlang.model.alphabet import EMPTY, Letter
+from rmlang.model.alphabet import Labels, Letter, letter_of
 
 Env: TypeAlias = gymnasium.Env[Any, Any]
-Labelling: TypeAlias = Callable[..., Iterable[str] | Mapping[str, object] | str | None]
+Labelling: TypeAlias = Callable[..., Labels]
 
 _ARGUMENTS = ("before", "action", "after", "reward", "info", "env")
 _BY_NAME = ("reward", "info", "env")
@@ -27,6 +27,8 @@ class PythonLabeller:
 
     def __init__(self, function: Labelling, declared: Iterable[str], env: Env) -> None:
         self._function, self._declared, self._env = function, frozenset(declared), env
+        if not callable(function):
+            raise error(f"expected a labelling function, not {function!r:.80}")
         parameters = [
             one
             for one in inspect.signature(function).parameters.values()
@@ -56,7 +58,7 @@ class PythonLabeller:
             )
         except Exception as failure:
             raise fault(f"the labelling function failed on {after!r}", failure) from failure
-        letter = _letter(answer)
+        letter = letter_of(answer, "the labelling function returned")
         if self._declared and not letter <= self._declared:
             name = min(letter - self._declared)
             raise error(
@@ -85,20 +87,3 @@ def holds_an_environment(function: Labelling) -> bool:
         except Exception:  # What cannot be pickled cannot be searched any further.
             continue
     return bool(found)
-
-
-def _letter(answer: Any) -> Letter:
-    if answer is None:
-        return EMPTY
-    if isinstance(answer, str):
-        return frozenset([answer]) if answer else EMPTY
-    if isinstance(answer, Mapping):
-        answer = [name for name, holds in answer.items() if holds]
-    if isinstance(answer, Iterable):
-        answer = list(answer)
-        if all(isinstance(name, str) for name in answer):
-            return frozenset(answer)
-    raise error(
-        f"the labelling function returned {answer!r}, not labels",
-        help="return a set of names, one name, a dict from names to truth values, or None",
-    )

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
 
+from rmlang.diagnostics import error
+
 Letter: TypeAlias = frozenset[str]
 Trace: TypeAlias = tuple[Letter, ...]
+Labels: TypeAlias = Iterable[str] | Mapping[str, object] | str | None
+"""One step's labels, in any form that a user may give."""
 
 EMPTY: Letter = frozenset()
 
@@ -45,6 +49,33 @@ class Alphabet:
 
     def trace(self, numbers: Iterable[int]) -> Trace:
         return tuple(self.letters[number] for number in numbers)
+
+
+def letter_of(labels: Labels, what: str = "a step holds") -> Letter:
+    if labels is None:
+        return EMPTY
+    if isinstance(labels, str):
+        return frozenset([labels]) if labels else EMPTY
+    if isinstance(labels, Mapping):
+        labels = [name for name, holds in labels.items() if holds]
+    if isinstance(labels, Iterable):
+        names = list(labels)
+        if all(isinstance(name, str) for name in names):
+            return frozenset(names)
+    raise error(
+        f"{what} {labels!r:.80}, not labels",
+        help="give a set of names, one name, a dict from names to truth values, or None",
+    )
+
+
+def letters_of(trace: Iterable[Labels]) -> Iterator[Letter]:
+    """Text, a set and a dict can be iterated over too, but not by steps."""
+    if isinstance(trace, str | Set | Mapping) or not isinstance(trace, Iterable):
+        raise error(
+            f"expected a list of steps, not {trace!r:.80}",
+            help='`["a", None, {"b", "c"}]` is three steps',
+        )
+    return map(letter_of, trace)
 
 
 def format_letter(letter: Letter) -> str:

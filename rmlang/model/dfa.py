@@ -12,7 +12,7 @@ import numpy as np
 
 from rmlang import limits
 from rmlang.diagnostics import Span, error
-from rmlang.model.alphabet import Alphabet, Letter, Trace
+from rmlang.model.alphabet import Alphabet, Labels, Letter, Trace, letters_of
 from rmlang.model.arrays import Bools, Ints
 from rmlang.model.languages import Borrowed, Combination, Complement, Connective, Language
 from rmlang.model.rules import Rules, tabulate
@@ -71,16 +71,16 @@ class Dfa:
             return self
         return self.from_rules(self._language, alphabet, empty=bool(self.accepting[0]))
 
-    def run(self, trace: Iterable[Iterable[str]]) -> Iterator[bool]:
+    def run(self, trace: Iterable[Labels]) -> Iterator[bool]:
         """For each step, whether the trace up to it is accepted. Any letter may come."""
         rules = self._language
         state = rules.start
-        for labels in trace:
-            state, accepted = rules.step(state, frozenset(labels))
+        for letter in letters_of(trace):
+            state, accepted = rules.step(state, letter)
             yield accepted
 
-    def accepts(self, trace: Iterable[Iterable[str]]) -> bool:
-        """Whether the trace, a list of label sets, is accepted. The empty one never is."""
+    def accepts(self, trace: Iterable[Labels]) -> bool:
+        """Whether the trace, a list of steps, is accepted. The empty one never is."""
         return [False, *self.run(trace)][-1]
 
     def shortest_accepted(self) -> Trace | None:

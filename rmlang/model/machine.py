@@ -10,7 +10,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from rmlang.diagnostics import Span
-from rmlang.model.alphabet import Alphabet, Letter
+from rmlang.model.alphabet import Alphabet, Labels, Letter, letters_of
 from rmlang.model.arrays import Bools, Floats, Ints
 from rmlang.model.reward import ZERO, Reward
 from rmlang.model.rules import Rules, State, tabulate
@@ -86,12 +86,12 @@ class RewardMachine:
             self.name, self.rules or _TableRules(self), alphabet, self.span, known
         )
 
-    def run(self, trace: Iterable[Iterable[str]]) -> Iterator[tuple[str, Reward, bool]]:
+    def run(self, trace: Iterable[Labels]) -> Iterator[tuple[str, Reward, bool]]:
         """For each step: the state entered, the reward, and whether that state is final."""
         rules: MachineRules[Any] = self.rules or _TableRules(self)
         state = rules.start
-        for labels in trace:
-            state, reward = rules.step(state, frozenset(labels))
+        for letter in letters_of(trace):
+            state, reward = rules.step(state, letter)
             yield rules.name_of(state), reward, rules.is_final(state)
 
     def __repr__(self) -> str:
