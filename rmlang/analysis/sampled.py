@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 import math
-import statistics
 from collections.abc import Sequence
+
+import numpy as np
 
 from rmlang.model.policy import Policy
 from rmlang.model.results import Learned
 from rmlang.model.world import SteppedWorld
 
-_CURVE_STEPS, _FINAL_STEPS = 200, 50_000
-_MOST_EPISODES = 1000
+_SHARE = 0.1
+"""Of a run's training steps: what its curve may take in all, and its final value again."""
+_LEAST_CURVE_STEPS, _LEAST_FINAL_STEPS, _LEAST_FINAL_EPISODES = 5_000, 10_000, 30
+_NOISY_POINTS = 10
+"""Where episodes vary, a few good points say more than many that are mostly noise."""
+_REPEATED_STEPS = 5_000
+"""How long the final episodes must repeat exactly before chance is ruled out."""
 
 
 class SampledJudge:
@@ -26,13 +32,29 @@ class SampledJudge:
         self._world = world
         # Past this, the discount leaves under a millionth of any reward.
         self._length = min(world.horizon, math.ceil(math.log(1e-6, world.discount)))
+        self._steps_played = 0
+        self._has_varied = False
+        """Whether two episodes of one policy have ever differed."""
+        self._last: tuple[Policy, float] | None = None
 
-    def value(self, policy: Policy, tolerance: float) -> float:
-        """A rough value, for a point on a curve."""
-        return self._mean_return(policy, _CURVE_STEPS)
+    def point(self, policy: Policy, step: int, steps: int) -> float | None:
+        """A rough value for the curve, at `step` of `steps`. None if it is too soon for another:
+        the effort is spread evenly along a logarithmic axis, as the curve is drawn."""
+        budget = max(_SHARE * steps, _LEAST_CURVE_STEPS)
+        allowed = budget * math.log1p(step / 100) / math.log1p(steps / 100)
+        if self._last and self._steps_played > allowed:
+            known, value = self._last
+            return value if not self._has_varied and known.acts_like(policy) else None
+        # The first point is taken in full, since two episodes may be alike by chance.
+        each = budget / _NOISY_POINTS
+        value, _ = self._estimate(policy, each, 2, 0 if self._last else each)
+        self._last = policy, value
+        return value
 
-    def final_value(self, policy: Policy) -> float:
-        return self._mean_return(policy, _FINAL_STEPS)
+    def final_estimate(self, policy: Policy, steps: int) -> tuple[float, float]:
+        """The value after a run of `steps`, and its standard error."""
+        budget = max(_SHARE * steps, _LEAST_FINAL_STEPS)
+        return self._estimate(policy, budget, _LEAST_FINAL_EPISODES, _REPEATED_STEPS)
 
     def compare(self, learned: Learned, noise: float) -> Learned:
         return learned
@@ -43,20 +65,30 @@ class SampledJudge:
     def route(self, policy: Policy) -> tuple[int, ...]:
         return ()
 
-    def _mean_return(self, policy: Policy, budget: int) -> float:
-        returns: list[float] = []
-        while budget > 0 and len(returns) < _MOST_EPISODES:
-            earned, steps = self._play(policy)
-            returns.append(earned)
-            budget -= steps
-        return statistics.fmean(returns)
+    def _estimate(
+        self, policy: Policy, budget: float, least_episodes: int, repeated_steps: float
+    ) -> tuple[float, float]:
+        began, first = self._steps_played, self._play(policy)
+        returns = [first[0]]
+        while self._steps_played - began < budget or len(returns) < least_episodes:
+            episode = self._play(policy)
+            returns.append(episode[0])
+            self._has_varied |= episode != first
+            if not self._has_varied and self._steps_played - began >= repeated_steps:
+                break
+        if min(returns) == max(returns):
+            return returns[0], 0.0
+        return float(np.mean(returns)), float(np.std(returns, ddof=1)) / math.sqrt(len(returns))
 
-    def _play(self, policy: Policy) -> tuple[float, int]:
-        state, memory, earned = self._world.reset(), 0, 0.0
+    def _play(self, policy: Policy) -> tuple[float, list[int]]:
+        """An episode's return, and its states."""
+        states, memory, earned = [self._world.reset()], 0, 0.0
         for step in range(self._length):
-            state, letter, reward, end = self._world.step(policy.act(state, memory))
+            state, letter, reward, end = self._world.step(policy.act(states[-1], memory))
+            states.append(state)
             earned += self._world.discount**step * reward
             if end or self._world.truncated:
                 break
             memory = policy.remember(memory, letter)
-        return earned, step + 1
+        self._steps_played += len(states) - 1
+        return earned, states

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
+from rmlang.analysis.sampled import SampledJudge
 from rmlang.experiment.arena import arena_for
 from rmlang.experiment.job import Job
 from rmlang.learning.algorithms import strategy_for
@@ -26,14 +27,20 @@ def train(job: Job, progress: Callable[[int], None] = lambda steps: None) -> lis
 
     def evaluate() -> None:
         for curve, judge, policy in zip(curves, arena.judges, strategy.policies(), strict=True):
-            curve.append((loop.steps, judge.value(policy, settings.tolerance)))
+            if not isinstance(judge, SampledJudge):
+                curve.append((loop.steps, judge.value(policy, settings.tolerance)))
+            elif (rough := judge.point(policy, loop.steps, settings.steps)) is not None:
+                curve.append((loop.steps, rough))
 
     loop.on_checkpoint, loop.on_progress = evaluate, progress
     failure = strategy.run()
 
     runs = []
     for index, (judge, policy) in enumerate(zip(arena.judges, strategy.policies(), strict=True)):
-        value = judge.final_value(policy)
+        if isinstance(judge, SampledJudge):
+            value, standard_error = judge.final_estimate(policy, loop.steps)
+        else:
+            value, standard_error = judge.final_value(policy), None
         curve = (*(point for point in curves[index] if point[0] < loop.steps), (loop.steps, value))
         runs.append(
             Run(
@@ -51,6 +58,7 @@ def train(job: Job, progress: Callable[[int], None] = lambda steps: None) -> lis
                 curve=curve,
                 policy=policy,
                 sampled=judge.optimum is None,
+                standard_error=standard_error,
                 learned=(learned := strategy.learned()) and judge.compare(learned, settings.noise),
                 events=tuple(strategy.events),
                 route=judge.route(policy),

@@ -47,6 +47,7 @@ def summary(run: Run) -> Json:
         "steps": run.steps,
         "value": run.value,
         "sampled": run.sampled,
+        "standard_error": run.standard_error,
         "optimum": run.optimum,
         "solved_at": run.solved_at,
         "seconds": run.seconds,
@@ -102,6 +103,7 @@ def run_from(record: Json, arrays: Arrays, sources: Sequence[Source]) -> Run:
         traces = Sample(_alphabet(record["traces"]), *(arrays[name] for name in _TRACE_ARRAYS))
     return Run(
         **{name: record[name] for name in _PLAIN},
+        standard_error=record.get("standard_error"),
         settings=Settings(**settings),
         constants=record["set"],
         curve=tuple((step, value) for step, value in record["curve"]),

@@ -30,6 +30,12 @@ class Group:
         return statistics.median(run.value for run in self.runs)
 
     @property
+    def standard_error(self) -> float | None:
+        """The median, where values are sampled. It is not the spread between seeds."""
+        errors = [run.standard_error for run in self.runs if run.standard_error is not None]
+        return statistics.median(errors) if errors else None
+
+    @property
     def optimum(self) -> float | None:
         return self.runs[0].optimum
 

@@ -60,6 +60,8 @@ class Run:
     policy: Policy
     sampled: bool = False
     """Whether values are estimates from episodes, for want of a model."""
+    standard_error: float | None = None
+    """Of a sampled `value`."""
     learned: Learned | None = None
     events: tuple[Event, ...] = ()
     route: tuple[int, ...] = ()

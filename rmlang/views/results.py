@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import statistics
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields, replace
@@ -38,7 +39,7 @@ def comparison(results: Results) -> list[Column]:
     for name in swept_names(results):
         columns.append(Column(name, [literal(group.sweep.get(name, "")) for group in groups], True))
     columns += [
-        column("value", lambda group: "~" * group.runs[0].sampled + figure(group.value), True),
+        column("value", _value, True),
         column("optimum", lambda group: figure(group.optimum), True),
         column("solved", _solved if len(results) > len(groups) else lambda group: "", True),
         column("solved_at", _solved_at, True),
@@ -55,6 +56,8 @@ def footnotes(results: Results) -> Iterator[str]:
         yield f"Figures are medians of {some}{seeds} seeds; an unsolved one counts as infinite."
     if any(run.sampled for run in results):
         yield "~ Estimated from episodes: the environment has no model, so no optimum is known."
+    if any(group.standard_error for group in results.groups):
+        yield "± The standard error of one run's estimate."
     if stopped := sum(run.failure is not None for run in results):
         yield f"{counted(stopped, 'run')} stopped early; the figures are those reached by then."
     if results.missing:
@@ -122,6 +125,17 @@ def figure(value: float | None) -> str:
     if value is None:
         return "-"
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value:#.4g}" if value else "0"
+
+
+def _value(group: Group) -> str:
+    """A sampled value ends at the first digit of its standard error."""
+    value, spread = group.value, float(f"{group.standard_error or 0:.1g}")
+    if not spread:
+        return "~" * group.runs[0].sampled + figure(value)
+    places = -math.floor(math.log10(spread))
+    if places > 6:
+        return f"~{figure(value)} ± {spread:g}"
+    return "~" + " ± ".join(f"{round(one, places):z,.{max(places, 0)}f}" for one in (value, spread))
 
 
 def _solved(group: Group) -> str:
