@@ -6,11 +6,14 @@ from typing import TYPE_CHECKING, Any
 from rmlang.diagnostics import RmlangError as RmlangError
 
 if TYPE_CHECKING:
-    from rmlang.analysis.checks import check as check
     from rmlang.compiler.standalone import ltl as ltl
     from rmlang.compiler.standalone import regex as regex
     from rmlang.experiment.adopting import convert as convert
     from rmlang.experiment.adopting import from_gymnasium as from_gymnasium
+    from rmlang.experiment.checking import check as check
+    from rmlang.experiment.exporting import RewardMachineWrapper as RewardMachineWrapper
+    from rmlang.experiment.exporting import state_numbers as state_numbers
+    from rmlang.experiment.exporting import to_gymnasium as to_gymnasium
     from rmlang.experiment.inferring import infer as infer
     from rmlang.experiment.loading import load as load
     from rmlang.experiment.loading import loads as loads
@@ -18,15 +21,12 @@ if TYPE_CHECKING:
     from rmlang.experiment.stored import open_run as open_run
     from rmlang.experiment.tracing import trace as trace
     from rmlang.experiment.tracing import walk as walk
-    from rmlang.gym.export import to_gymnasium as to_gymnasium
-    from rmlang.gym.stepped import state_numbers as state_numbers
-    from rmlang.gym.wrapper import RewardMachineWrapper as RewardMachineWrapper
 
 __version__ = "0.1.0"
 
 # Each name is imported on first use, so that a command pays only for what it needs.
 _HOMES = {
-    "check": "analysis.checks",
+    "check": "experiment.checking",
     "trace": "experiment.tracing",
     "walk": "experiment.tracing",
     "infer": "experiment.inferring",
@@ -38,9 +38,9 @@ _HOMES = {
     "regex": "compiler.standalone",
     "convert": "experiment.adopting",
     "from_gymnasium": "experiment.adopting",
-    "to_gymnasium": "gym.export",
-    "RewardMachineWrapper": "gym.wrapper",
-    "state_numbers": "gym.stepped",
+    "to_gymnasium": "experiment.exporting",
+    "RewardMachineWrapper": "experiment.exporting",
+    "state_numbers": "experiment.exporting",
 }
 
 

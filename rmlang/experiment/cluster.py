@@ -12,6 +12,7 @@ from typing import Any
 from rmlang import __version__
 from rmlang.diagnostics import error
 from rmlang.experiment.job import Job
+from rmlang.experiment.origin import Plugins, fingerprint_of
 from rmlang.experiment.parcels import Outcome, Parcel, carry_out, order_for
 from rmlang.model.results import Run
 
@@ -21,7 +22,7 @@ _CONNECT_SECONDS = 5
 def perform_on_cluster(
     address: str,
     jobs: Sequence[Job],
-    plugins: Sequence[str],
+    plugins: Plugins,
     on_outcome: Callable[[Job, Outcome], None],
     on_steps: Callable[[int], None],
 ) -> None:
@@ -32,7 +33,9 @@ def perform_on_cluster(
         abandoned = Event(f"rmlang-{uuid.uuid4().hex}", client)
         with warnings.catch_warnings(action="ignore"):  # Dask frowns on large arguments.
             parcels = {
-                spec: client.submit(_held, Parcel.of(spec, plugins), pure=False)
+                spec: client.submit(
+                    _held, Parcel.of(spec, plugins, fingerprint_of(spec)), pure=False
+                )
                 for spec in dict.fromkeys(job.spec for job in jobs)
             }
         job_of = {

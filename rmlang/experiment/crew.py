@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING
 
 from rmlang.diagnostics import error
 from rmlang.experiment.job import Job
+from rmlang.experiment.origin import Plugins
 from rmlang.experiment.parcels import Outcome, Parcel, order_for
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ class Crew:
     def __init__(
         self,
         jobs: Sequence[Job],
-        plugins: Sequence[str],
+        plugins: Plugins,
         on_outcome: Callable[[Job, Outcome], None],
         on_steps: Callable[[int], None],
     ) -> None:

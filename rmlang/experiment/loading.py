@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 from rmlang import limits
 from rmlang.compiler.specs import compile_spec
@@ -15,6 +15,7 @@ from rmlang.model.mdp import Mdp
 from rmlang.model.spec import Spec
 
 SpecOrPath: TypeAlias = Spec | str | os.PathLike[str]
+_Value = TypeVar("_Value")
 
 
 def as_spec(spec: SpecOrPath, set: Mapping[str, object] | None = None) -> Spec:
@@ -39,12 +40,15 @@ def load(path: str | os.PathLike[str], set: Mapping[str, object] | None = None) 
 
 def loads(text: str, set: Mapping[str, object] | None = None, name: str = "<string>") -> Spec:
     """Compile a spec's text. Imports and maps are found relative to the path `name`."""
-    return compile_spec(Source(name, text), read_text, set or {}, _model_of)
+    if not isinstance(text, str):
+        hint = "rmlang.load reads a file"
+        raise error(f"expected a spec's text, not {type(text).__name__}", help=hint)
+    return compile_spec(Source(name, text), read_text, by_name(set, "set"), _model_of)
 
 
 def reload(spec: Spec, set: Mapping[str, object] | None = None) -> Spec:
     """Compile a spec again, with `set` on top of its overrides. No file is read."""
-    return load_stored(spec.source, spec.included, {**spec.overrides, **(set or {})})
+    return load_stored(spec.source, spec.included, {**spec.overrides, **by_name(set, "set")})
 
 
 def load_stored(
@@ -59,7 +63,13 @@ def load_stored(
             raise error(f"cannot read {path}", span, notes=[note])
         return texts[path]
 
-    return compile_spec(source, read, set or {}, _model_of)
+    return compile_spec(source, read, by_name(set, "set"), _model_of)
+
+
+def by_name(values: Mapping[str, _Value] | None, keyword: str) -> Mapping[str, _Value]:
+    if values and not (isinstance(values, Mapping) and all(isinstance(n, str) for n in values)):
+        raise error(f"`{keyword}` must be a dict whose keys are names, not {values!r:.80}")
+    return values or {}
 
 
 def path_name(path: object) -> str:

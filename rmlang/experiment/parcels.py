@@ -5,12 +5,14 @@ from __future__ import annotations
 import pickle
 import threading
 import uuid
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
 from typing import Any, TypeAlias
 
+from rmlang.diagnostics import RmlangError, error
 from rmlang.experiment.job import Job
-from rmlang.gym.plugins import load_plugins
+from rmlang.experiment.origin import Plugins, is_another
 from rmlang.model.results import Run
 from rmlang.model.spec import Spec
 
@@ -26,15 +28,34 @@ class Parcel:
     """A pickled spec. The receiver unpacks it once for all its jobs, and solves it once."""
 
     key: str
-    plugins: Sequence[str]
+    plugins: Plugins
     data: bytes
+    fingerprint: int | None
+    """Of the environment, for a receiver that may have other code for it."""
 
     @classmethod
-    def of(cls, spec: Spec, plugins: Sequence[str]) -> Parcel:
+    def of(cls, spec: Spec, plugins: Plugins, fingerprint: int | None = None) -> Parcel:
         # A labelling function may be a lambda, or live in a notebook.
         import cloudpickle
 
-        return cls(uuid.uuid4().hex, plugins, cloudpickle.dumps(spec))
+        return cls(uuid.uuid4().hex, plugins, cloudpickle.dumps(spec), fingerprint)
+
+    def unpack(self) -> Spec:
+        hint = "give every machine the same code, and restart the workers"
+        try:
+            here = Plugins.load(self.plugins.names)
+        except RmlangError as failure:
+            raise noting(failure, f"this was in a worker, whose folder is {Path.cwd()}") from None
+        if module := here.edited_since(self.plugins.checksums):
+            raise error(f"a worker has another version of the plugin `{module}`", help=hint)
+        spec: Spec = pickle.loads(self.data)
+        if is_another(spec, self.fingerprint):
+            raise error("the environment behaves differently in a worker", help=hint)
+        return spec
+
+
+def noting(failure: RmlangError, note: str) -> RmlangError:
+    return RmlangError(*(replace(one, notes=(*one.notes, note)) for one in failure.diagnostics))
 
 
 def order_for(job: Job) -> dict[str, Any]:
@@ -48,6 +69,5 @@ def carry_out(
     from rmlang.experiment import training
 
     if getattr(_last, "key", None) != parcel.key:
-        load_plugins(parcel.plugins)
-        _last.spec, _last.key = pickle.loads(parcel.data), parcel.key
+        _last.spec, _last.key = parcel.unpack(), parcel.key
     return training.train(Job(_last.spec, **order), progress)

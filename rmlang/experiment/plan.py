@@ -8,6 +8,8 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from numbers import Real
+from typing import Any
 
 from rmlang import limits
 from rmlang.diagnostics import RmlangError, Source, did_you_mean, error
@@ -18,6 +20,13 @@ from rmlang.model.settings import SETTINGS_OF, Learn
 from rmlang.model.spec import Constant, Spec
 
 _SWEPT_SETTINGS = sorted(frozenset().union(*SETTINGS_OF.values()) - {"seeds", "advice"})
+_INSTEAD_OF_SWEEPING = {
+    "seed": "`--seeds N` runs N seeds, counting up from `--seed FIRST`",
+    "seeds": "`--seeds N` runs N seeds, counting up from `--seed FIRST`",
+    "discount": "declare `const gamma = 0.9`, write `discount = gamma`, and sweep `gamma`",
+    "task": "list the tasks in the `learn` block, or write `task = all`",
+    "advice": "write a `learn` block for each choice of advice",
+}
 
 
 @dataclass(frozen=True)
@@ -93,11 +102,8 @@ def settle(plan: Plan, variants: Variants) -> Plan:
     """The plan with its names checked, and each swept value read from its text."""
     spec = variants.base
     for name, least in ("steps", 1), ("seeds", 1), ("seed", 0):
-        value = getattr(plan, name)
-        if value is not None:
-            if not (least <= value < limits.WHOLE_NUMBER and value == int(value)):
-                raise error(f"`{name}` must be a whole number, at least {least}, not {value}")
-            plan = replace(plan, **{name: int(value)})  # type: ignore[arg-type]
+        if (value := getattr(plan, name)) is not None:
+            plan = replace(plan, **{name: whole(name, value, least)})  # type: ignore[arg-type]
     plan = replace(plan, only=[_composed(name) for name in plan.only])
     learns = _chosen(spec, plan.only)
     _refuse_if_too_many(math.prod(map(len, plan.sweep.values())))
@@ -118,6 +124,18 @@ def settle(plan: Plan, variants: Variants) -> Plan:
     return replace(plan, sweep=sweep)
 
 
+def whole(name: str, value: Any, least: int) -> int:
+    most, is_number = limits.WHOLE_NUMBER - 1, isinstance(value, Real)
+    if is_number and least <= value <= most and value == int(value):
+        return int(value)
+    hint = "`seeds` says how many seeds to run, and `seed` the first of them"
+    raise error(
+        f"`{name}` must be a whole number, at least {least} and at most {most:,}, "
+        f"not {value!r:.40}",
+        help=hint if name.startswith("seed") and not is_number else None,
+    )
+
+
 def jobs_for(plan: Plan, variants: Variants) -> list[Job]:
     """In the order of sweep point, learn block, seed and task."""
     jobs: list[Job] = []
@@ -135,11 +153,11 @@ def _experiments(
     """A block that does not take a swept setting is run once, not once for each value."""
     seen = set()
     for values in itertools.product(*plan.sweep.values()):
-        whole = dict(zip(plan.sweep, values, strict=True))
-        spec = variants.fetch(whole)
+        full = dict(zip(plan.sweep, values, strict=True))
+        spec = variants.fetch(full)
         for learn in _chosen(spec, plan.only):
             takes = SETTINGS_OF[learn.algorithm]
-            point = {n: v for n, v in whole.items() if n in spec.constants or n in takes}
+            point = {n: v for n, v in full.items() if n in spec.constants or n in takes}
             if (key := (learn.name, *point.items())) in seen:
                 continue
             seen.add(key)
@@ -168,9 +186,11 @@ def _setting(name: str, value: object, learns: Iterable[Learn], spec: Spec) -> C
     """The value as a `learn` block would read it, so that the same rules hold."""
     if name not in _SWEPT_SETTINGS:
         names = [*spec.constants, *_SWEPT_SETTINGS]
+        declare = "to sweep anything else, declare a `const`, use it in that place, and sweep it"
         raise error(
             f"cannot sweep `{name}`",
-            help=did_you_mean(name, names) or f"these can be swept: {', '.join(names)}",
+            notes=[f"these can be swept: {', '.join(names)}"],
+            help=_INSTEAD_OF_SWEEPING.get(name) or did_you_mean(name, names) or declare,
         )
     if not any(name in SETTINGS_OF[learn.algorithm] for learn in learns):
         raise error(f"cannot sweep `{name}`: no `learn` block here takes that setting")

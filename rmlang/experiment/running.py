@@ -5,21 +5,28 @@ from __future__ import annotations
 import contextlib
 import logging
 import os
-import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from rmlang.diagnostics import Diagnostic, RmlangError, error, warning
+from rmlang.experiment.adopting import is_adopted, lasting_text
 from rmlang.experiment.crew import Crew
 from rmlang.experiment.job import Job
 from rmlang.experiment.keeper import Keeper
-from rmlang.experiment.loading import load, reload
-from rmlang.experiment.plan import Plan, Variants, jobs_for, settle
-from rmlang.experiment.stored import plan_of, start_folder, versions
-from rmlang.files.run_folder import RunFolder, new_folder
-from rmlang.gym.plugins import load_plugins
+from rmlang.experiment.loading import SpecOrPath, as_spec, by_name, path_name
+from rmlang.experiment.origin import Plugins
+from rmlang.experiment.parcels import noting
+from rmlang.experiment.plan import Plan, Variants, jobs_for, settle, whole
+from rmlang.experiment.stored import (
+    plan_of,
+    refuse_another_environment,
+    resume_command,
+    start_folder,
+    versions,
+)
+from rmlang.files.run_folder import RunFolder, is_run_folder, new_folder
 from rmlang.model.comparison import Results
 from rmlang.model.settings import Learn
 from rmlang.model.spec import Constant, Spec
@@ -37,7 +44,7 @@ class Unfinished(RmlangError):
 
 
 def run(
-    spec: Spec | str | os.PathLike[str] | None = None,
+    spec: SpecOrPath | None = None,
     *,
     set: Mapping[str, Constant] | None = None,
     only: str | Iterable[str] | None = None,
@@ -48,7 +55,7 @@ def run(
     save_traces: bool = False,
     jobs: int | None = None,
     cluster: str | None = None,
-    plugins: Sequence[str] = (),
+    plugins: str | Sequence[str] = (),
     out: str | os.PathLike[str] | None = None,
     numbered: bool = False,
     resume: str | os.PathLike[str] | None = None,
@@ -66,11 +73,12 @@ def run(
     `progress` is told the share done, the runs done and all runs. `on_diagnostic` is told of
     warnings before training, and of failed runs after it. Only if all fail does this raise.
     """
-    if jobs is not None and jobs < 1:
-        raise error(f"`jobs` must be at least 1, not {jobs}")
-    load_plugins(plugins)
+    jobs = None if jobs is None else whole("jobs", jobs, least=1)
+    out, resume = (None if path is None else path_name(path) for path in (out, resume))
+    set, sweep = by_name(set, "set"), by_name(sweep, "sweep")
+    loaded = Plugins.load([path_name(name) for name in _listed(plugins)])
     given: dict[str, Any] = {
-        "only": _listed(only or ()) or None,
+        "only": [str(name) for name in _listed(only or ())] or None,
         "steps": steps,
         "seeds": seeds,
         "seed": seed,
@@ -83,26 +91,30 @@ def run(
         if out is not None and Path(out).resolve() != Path(resume).resolve():
             raise error("a resumed run stays in its folder, so it takes no other `out`")
         folder = RunFolder.open(Path(resume))
-        plan, variants = _as_stored(folder, spec, set or {}, given)
+        plan, variants = _as_stored(folder, spec, set, given, loaded)
     elif spec is None:
         raise error("give a spec to run, or a folder to resume")
+    elif isinstance(spec, str | os.PathLike) and is_run_folder(Path(spec)):
+        command = resume_command(RunFolder.open(Path(spec)))
+        raise error(f"{spec} is a run folder, not a spec", help=f"finish it with `{command}`")
     else:
-        variants = Variants.of(_compiled(spec, set or {}))
+        variants = Variants.of(as_spec(spec, set))
         plan = settle(Plan(variants.base.overrides, **given), variants)
 
     planned = jobs_for(plan, variants)
+    if folder:
+        refuse_another_environment(folder, planned, loaded)
     for diagnostic in _warnings(planned, folder):
         on_diagnostic(diagnostic)
     name = folder.manifest["name"] if folder else Path(variants.sources[0].name).stem.strip("<>")
     if folder is None and out is not None:
         path = new_folder(Path(out), name) if numbered else Path(out)
-        count = sum(len(job.tasks) for job in planned)
-        folder = start_folder(path, name, plan, variants, count, plugins)
+        folder = start_folder(path, name, plan, variants, planned, loaded)
     blank = Results(name, (), variants, folder.path if folder else None)
     keeper = Keeper(blank, planned, folder.runs() if folder else {}, folder)
     try:
-        with _saved(keeper, folder):
-            _perform(keeper, jobs, cluster, plugins, progress)
+        with _saved(keeper, folder, loaded):
+            _perform(keeper, jobs, cluster, loaded, progress)
         if not (results := keeper.results()):
             raise RmlangError(*results.errors) from next(iter(keeper.failures.values()))
     except RmlangError as failure:
@@ -122,35 +134,38 @@ def _listed(values: object) -> list[object]:
     )
 
 
-def _compiled(spec: Spec | str | os.PathLike[str], set: Mapping[str, Constant]) -> Spec:
-    if not isinstance(spec, Spec):
-        return load(spec, set)
-    return reload(spec, set) if set else spec
-
-
 def _as_stored(
     folder: RunFolder,
-    spec: Spec | str | os.PathLike[str] | None,
+    spec: SpecOrPath | None,
     set: Mapping[str, Constant],
     given: Mapping[str, Any],
+    plugins: Plugins,
 ) -> tuple[Plan, Variants]:
     """What is given again on resuming must be what the folder was started with."""
-    stored, hint = plan_of(folder), f"`rmlang run --resume {folder.path}` needs nothing else"
+    stored, command = plan_of(folder), resume_command(folder, plugins.names)
+    hint = f"`{command}` needs nothing else"
+    if adopted := is_adopted(folder.sources[0]):
+        hint = f"build the spec with rmlang.from_gymnasium as before, and call `{command}`"
     folder.reopen()
-    variants = Variants(folder.sources, stored.set)
+    sources = list(folder.sources)
     if spec is not None:
-        again = spec if isinstance(spec, Spec) else load(spec, stored.set)
-        texts = [source.text for source in folder.sources]
-        if any(source.text not in texts for source in (again.source, *again.included)):
+        again = spec if isinstance(spec, Spec) else as_spec(spec, stored.set)
+        texts = [lasting_text(source) for source in sources]
+        if any(lasting_text(source) not in texts for source in (again.source, *again.included)):
             raise error(f"{again.source.name} is not the spec that {folder.path} ran", help=hint)
         set = {**again.overrides, **set}
+        if adopted:  # The stored id may stand for another environment by now.
+            sources[0] = replace(sources[0], text=again.source.text)
+    variants = Variants(sources, stored.set)
     try:
         base = variants.base
     except RmlangError as failure:
-        plugins = "".join(f" --plugin {name}" for name in folder.manifest.get("plugins", ()))
-        raise (_noting(failure, f"the run began with{plugins}") if plugins else failure) from None
+        flags = "".join(f" --plugin {name}" for name in folder.manifest.get("plugins", ()))
+        raise (noting(failure, f"the run began with{flags}") if flags else failure) from None
+    if adopted and base.gymnasium and not base.gymnasium.registration:
+        raise error(f"{folder.path} ran on an environment that only Python has", help=hint)
     changed = (
-        ["set"] if set != stored.set and _compiled(base, set).constants != base.constants else []
+        ["set"] if set != stored.set and as_spec(base, set).constants != base.constants else []
     )
     asked = settle(replace(stored, **given), variants)
     changed += [name for name in given if getattr(asked, name) != getattr(stored, name)]
@@ -183,7 +198,7 @@ def _perform(
     keeper: Keeper,
     processes: int | None,
     cluster: str | None,
-    plugins: Sequence[str],
+    plugins: Plugins,
     progress: Callable[[float, int, int], None] | None,
 ) -> None:
     all_steps = sum(job.learn.settings.steps for job in keeper.jobs)
@@ -202,14 +217,14 @@ def _perform(
 
 
 @contextlib.contextmanager
-def _saved(keeper: Keeper, folder: RunFolder | None) -> Iterator[None]:
+def _saved(keeper: Keeper, folder: RunFolder | None, plugins: Plugins) -> Iterator[None]:
     """However training ends, what has finished is written."""
     if folder is None:
         yield
         return
 
     def kept() -> str:
-        command = f"rmlang run --resume {shlex.quote(str(folder.path))}"
+        command = resume_command(folder, plugins.names)
         return f"{keeper.saved:,} of {keeper.planned:,} runs are saved; finish with `{command}`"
 
     try:
@@ -227,8 +242,4 @@ def _saved(keeper: Keeper, folder: RunFolder | None) -> Iterator[None]:
         _log.warning("%s.", kept())
         raise
     except RmlangError as failure:
-        raise (_noting(failure, kept()) if len(keeper) else failure) from None
-
-
-def _noting(failure: RmlangError, note: str) -> RmlangError:
-    return RmlangError(*(replace(one, notes=(*one.notes, note)) for one in failure.diagnostics))
+        raise (noting(failure, kept()) if len(keeper) else failure) from None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import platform
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from importlib import metadata
@@ -12,16 +13,21 @@ from pathlib import Path
 
 from rmlang import __version__
 from rmlang.diagnostics import error
+from rmlang.experiment.adopting import is_adopted
+from rmlang.experiment.job import Job
+from rmlang.experiment.loading import path_name
+from rmlang.experiment.origin import Plugins, fingerprint_of, is_another
 from rmlang.experiment.plan import Plan, Variants
 from rmlang.files.run_folder import RunFolder
 from rmlang.model.comparison import Results
+from rmlang.model.spec import Spec
 
 _LIBRARIES = ("numpy", "numba", "python-sat", "z3-solver", "gymnasium")
 
 
 def open_run(folder: str | os.PathLike[str]) -> Results:
     """The results in a run folder, finished or not. This runs no code and reads no pickle."""
-    return _results_in(RunFolder.open(Path(folder)))
+    return _results_in(RunFolder.open(Path(path_name(folder))))
 
 
 def rebuild_report(folder: str | os.PathLike[str]) -> Results:
@@ -29,7 +35,7 @@ def rebuild_report(folder: str | os.PathLike[str]) -> Results:
     stored = RunFolder.open(Path(folder))
     results = _results_in(stored)
     if not results:
-        hint = f"finish it with `rmlang run --resume {folder}`"
+        hint = f"finish it with `{resume_command(stored)}`"
         raise error(f"{folder} holds no finished run", help=hint)
     stored.write_tables(results)
     stored.write_report(results)
@@ -37,16 +43,37 @@ def rebuild_report(folder: str | os.PathLike[str]) -> Results:
 
 
 def start_folder(
-    path: Path, name: str, plan: Plan, variants: Variants, runs: int, plugins: Sequence[str]
+    path: Path, name: str, plan: Plan, variants: Variants, jobs: Sequence[Job], plugins: Plugins
 ) -> RunFolder:
     manifest = {
         "name": name,
-        "runs": runs,
+        "runs": sum(len(job.tasks) for job in jobs),
         "plan": asdict(plan),
-        "plugins": list(plugins),
+        "plugins": list(plugins.names),
+        "plugin_checksums": dict(plugins.checksums),
+        "fingerprints": [fingerprint_of(spec) for spec in _specs(jobs)],
         "versions": versions(),
     }
     return RunFolder.create(path, manifest, variants.sources)
+
+
+def refuse_another_environment(folder: RunFolder, jobs: Sequence[Job], plugins: Plugins) -> None:
+    hint = "new runs would not be comparable: undo the change, or start a new run"
+    if module := plugins.edited_since(folder.manifest.get("plugin_checksums", {})):
+        raise error(f"the plugin `{module}` was changed after {folder.path} began", help=hint)
+    if any(map(is_another, _specs(jobs), folder.manifest.get("fingerprints", ()))):
+        raise error(
+            f"the environment or its labels are not those that {folder.path} ran on", help=hint
+        )
+
+
+def resume_command(folder: RunFolder, plugins: Sequence[str] = ()) -> str:
+    """Without `plugins`, it names those that the run began with."""
+    if is_adopted(folder.sources[0]):
+        return f"rmlang.run(spec, resume={str(folder.path)!r})"
+    names = plugins or folder.manifest.get("plugins", ())
+    flags = [word for name in names for word in ("--plugin", name)]
+    return shlex.join(["rmlang", "run", "--resume", str(folder.path), *flags])
 
 
 def plan_of(folder: RunFolder) -> Plan:
@@ -60,6 +87,10 @@ def versions() -> Mapping[str, str]:
         with contextlib.suppress(metadata.PackageNotFoundError):
             found[name] = metadata.version(name)
     return found
+
+
+def _specs(jobs: Sequence[Job]) -> list[Spec]:
+    return list(dict.fromkeys(job.spec for job in jobs))
 
 
 def _results_in(folder: RunFolder) -> Results:

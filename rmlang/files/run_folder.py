@@ -73,7 +73,7 @@ class RunFolder:
 
     @classmethod
     def open(cls, path: Path) -> RunFolder:
-        if not os.path.isfile(path / _MANIFEST):  # noqa: PTH113 (Path's raises without permission)
+        if not is_run_folder(path):
             inside = next(path.glob(f"*/{_MANIFEST}"), None)
             raise error(
                 f"{path} is not a run folder: it has no {_MANIFEST}"
@@ -89,6 +89,7 @@ class RunFolder:
                     help="upgrade rmlang",
                 )
             _ = manifest["name"], manifest["runs"] + 0, {**manifest["versions"], **manifest["plan"]}
+            _ = {**manifest.get("plugin_checksums", {})}, [*manifest.get("fingerprints", ())]
             files = [(one["name"], path / one["path"]) for one in manifest["files"]]
         sources = []
         for name, place in files:
@@ -168,6 +169,10 @@ class RunFolder:
             draft.write_bytes(
                 content.encode(errors="replace") if isinstance(content, str) else content
             )
+
+
+def is_run_folder(path: Path) -> bool:
+    return os.path.isfile(path / _MANIFEST)  # noqa: PTH113 (Path's raises without permission)
 
 
 def new_folder(parent: Path, name: str) -> Path:

@@ -13,26 +13,20 @@ from gymnasium.wrappers import TimeLimit
 
 from rmlang.diagnostics import error
 from rmlang.gym.making import make
+from rmlang.gym.spaces import actions_of
 from rmlang.gym.wrapper import RewardMachineWrapper, chosen_machine
 from rmlang.model.alphabet import format_letter
 from rmlang.model.external import Labeller
 from rmlang.model.machine import RewardMachine
 from rmlang.model.mdp import Mdp
+from rmlang.model.policy import whole_number
 from rmlang.model.spec import Spec
 from rmlang.views.world_text import world_text
 
 
-def to_gymnasium(
-    spec: Spec,
-    task: str | None = None,
-    *,
-    counterfactuals: bool = False,
-    render_mode: str | None = None,
+def exported(
+    spec: Spec, task: str | None, counterfactuals: bool, render_mode: str | None
 ) -> SpecEnv:
-    """The spec as an environment, whose observations and `info` are `RewardMachineWrapper`'s.
-
-    An episode is terminated by the machine or the world, and truncated at the horizon.
-    """
     env = SpecEnv(spec, task, counterfactuals, render_mode)
     # With this, `gymnasium.make(env.spec)` and `make_vec` make more of the same.
     again = functools.partial(SpecEnv, spec, task, counterfactuals)
@@ -51,12 +45,15 @@ class SpecEnv(gymnasium.Env[dict[str, Any], Any]):
         if render_mode not in (None, *self.metadata["render_modes"]):
             raise error(f"there is no render mode `{render_mode}`", help="use `ansi` or `human`")
         wrapper = RewardMachineWrapper
+        self._names: tuple[str, ...] = ()
         if spec.gymnasium:
             world, self.horizon, *_ = make(spec.gymnasium)
             self.discount = spec.gymnasium.discount
+            self._actions = actions_of(world, spec.gymnasium)
         elif spec.mdp:
             world, wrapper = _TableWorld(spec.mdp), _OnTables
             self.horizon, self.discount = spec.mdp.horizon, spec.mdp.discount
+            self._actions, self._names = range(len(spec.mdp.actions)), spec.mdp.actions
         else:
             raise error(
                 f"{spec.source.name} has no environment",
@@ -80,7 +77,11 @@ class SpecEnv(gymnasium.Env[dict[str, Any], Any]):
         return observation, info
 
     def step(self, action: Any) -> tuple[dict[str, Any], float, bool, bool, dict[str, Any]]:
-        observation, reward, terminated, truncated, info = self._product.step(action)
+        if (number := whole_number(action)) is None or number not in self._actions:
+            names = f", for {', '.join(self._names)}" if self._names else ""
+            hint = f"they are the whole numbers {self._actions[0]} to {self._actions[-1]}{names}"
+            raise error(f"there is no action {action!r:.80}", help=hint)
+        observation, reward, terminated, truncated, info = self._product.step(number)
         self._show(observation, info)
         return observation, reward, terminated, truncated, info
 
@@ -113,7 +114,7 @@ class _TableWorld(gymnasium.Env[Any, Any]):
     metadata = {"render_modes": ["ansi"]}  # noqa: RUF012
 
     def __init__(self, mdp: Mdp) -> None:
-        self._mdp, self._actions = mdp, range(len(mdp.actions))
+        self._mdp = mdp
         self._start_cumulative = np.cumsum(mdp.start_probability)[:-1]
         self.observation_space = gymnasium.spaces.Discrete(mdp.states)
         self.action_space = gymnasium.spaces.Discrete(len(mdp.actions))
@@ -128,9 +129,7 @@ class _TableWorld(gymnasium.Env[Any, Any]):
 
     def step(self, action: Any) -> tuple[int, float, bool, bool, dict[str, Any]]:
         mdp = self._mdp
-        if int(action) not in self._actions:
-            raise error(f"there is no action {action}", help=f"they are 0 to {self._actions[-1]}")
-        if not (outcomes := mdp.outcomes(self._state, int(action))):
+        if not (outcomes := mdp.outcomes(self._state, action)):
             raise gymnasium.error.ResetNeeded("the episode has ended: call reset()")
         chance = self.np_random.random()
         for outcome in outcomes:

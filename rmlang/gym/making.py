@@ -16,10 +16,8 @@ from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 from rmlang.diagnostics import RmlangError, did_you_mean, error
 from rmlang.gym.faults import fault
 from rmlang.gym.labelling import Env, Labelling, PythonLabeller, holds_an_environment
-from rmlang.model.external import GymDeclaration, Labeller
+from rmlang.model.external import FROM_PYTHON, GymDeclaration, Labeller
 
-FROM_PYTHON = "python/"
-"""The namespace of the environments that are handed over as objects."""
 _DEFAULT_HORIZON = 1000
 
 
@@ -41,7 +39,7 @@ def make(declaration: GymDeclaration) -> Made:
         env = gymnasium.make(registration, **options)
     except Exception as failure:
         cause = failure.__cause__ if isinstance(failure.__cause__, TypeError) else failure
-        raise fault(f"cannot make {declaration.id}", cause, declaration.span) from failure
+        raise fault(f"cannot make {declaration.name}", cause, declaration.span) from failure
     limits: list[int] = []
     env = _without_stock_wrappers(env, limits)
     horizon = declaration.horizon or min(limits, default=_DEFAULT_HORIZON)
@@ -64,13 +62,14 @@ def register(env: Env | Callable[[], Env], label: Labelling | None) -> str:
             "the labelling function reads an environment object, but it is copies that are stepped",
             help="take the one being stepped as a parameter: `lambda observation, env: ...`",
         )
+    if not callable(env):
+        require_environment(env)
     try:
         sample, another = (env, env) if isinstance(env, gymnasium.Env) else (env(), env())
-        if not isinstance(sample, gymnasium.Env):
-            raise error(f"expected a gymnasium.Env, not {type(sample).__name__}")
     except Exception as failure:
         hint = "pass a gymnasium.Env, or a function without arguments that makes one"
         raise fault("cannot make the environment", failure, help=hint) from failure
+    require_environment(sample)
     name = type(sample.unwrapped).__name__
     if sample.unwrapped is another.unwrapped:
         env = _copied(sample)
@@ -81,6 +80,17 @@ def register(env: Env | Callable[[], Env], label: Labelling | None) -> str:
     free = next(one for one in ids if one not in gymnasium.registry)
     gymnasium.register(free, _Handed(env, label), order_enforce=False, disable_env_checker=True)
     return free
+
+
+def require_environment(env: object) -> None:
+    if isinstance(env, gymnasium.Env):
+        return
+    hint = None
+    if isinstance(env, str):
+        hint = f'make one from its id: `gymnasium.make("{env}")`'
+    elif hasattr(env, "step"):
+        hint = "its class must derive from gymnasium.Env; the old `gym.Env` has another API"
+    raise error(f"expected a gymnasium.Env, not {type(env).__name__}", help=hint)
 
 
 @dataclass(frozen=True)
@@ -101,9 +111,12 @@ def _copied(env: Env) -> Env:
 
 
 def _unknown_id(declaration: GymDeclaration) -> RmlangError:
+    if declaration.is_from_python:
+        return error(
+            f"this spec's environment, {declaration.name}, was an object in a Python session",
+            help="build the spec again with rmlang.from_gymnasium",
+        )
     message = f"no Gymnasium environment is registered as `{declaration.id}`"
-    if declaration.id.startswith(FROM_PYTHON):
-        return error(message, declaration.span, "pass it to rmlang.from_gymnasium again")
     hint = did_you_mean(declaration.id, gymnasium.registry)
     plugin = "register your own with `--plugin MODULE`, or in Python before loading the spec"
     return error(message, declaration.span, hint or plugin, [plugin] if hint else [])
@@ -131,7 +144,7 @@ def _check_options(declaration: GymDeclaration, registration: EnvSpec) -> None:
         if name not in parameters:
             listing = f"its options are {', '.join(parameters)}" if parameters else "it has none"
             raise error(
-                f"{declaration.id} has no option `{name}`",
+                f"{declaration.name} has no option `{name}`",
                 declaration.span,
                 did_you_mean(name, parameters) or listing,
             )

@@ -45,7 +45,7 @@ class Observations:
         return number
 
     def outside(self, observation: Any) -> RmlangError:
-        name, span = self._declaration.id, self._declaration.span
+        name, span = self._declaration.name, self._declaration.span
         return error(f"the observation {observation!r} is outside {name}'s {self._space}", span)
 
     def _ranges_of(self, space: Space) -> Iterator[range]:
@@ -96,7 +96,7 @@ def _numbers(value: Any) -> list[int]:
 def _not_discrete(what: str, space: Space, declaration: GymDeclaration) -> RmlangError:
     shown = " ".join(str(space).split())
     return error(
-        f"{declaration.id} has {what} that tabular learning cannot number: {shown}",
+        f"{declaration.name} has {what} that tabular learning cannot number: {shown}",
         declaration.span,
         help="discretise them with a wrapper, or put the machine on the environment with "
         "rmlang.RewardMachineWrapper and train with a deep RL library",

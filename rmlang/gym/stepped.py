@@ -15,13 +15,14 @@ import numpy as np
 
 from rmlang import limits
 from rmlang.diagnostics import error
-from rmlang.gym.faults import fault
+from rmlang.gym.faults import checked_reset, fault, refuse_old_step
 from rmlang.gym.making import Made, make
 from rmlang.gym.spaces import Observations, actions_of
 from rmlang.gym.tasks import Moves, draw
 from rmlang.model.alphabet import Letter
 from rmlang.model.external import GymDeclaration
 from rmlang.model.machine import RewardMachine
+from rmlang.model.policy import whole_number
 from rmlang.model.sample import End
 from rmlang.model.settings import OWN_REWARDS
 from rmlang.model.spec import Spec
@@ -55,12 +56,18 @@ def state_numbers(spec: Spec) -> Callable[[Any], int]:
     if spec.mdp:
         observed = spec.mdp.variables["observation"].values.tolist()
         states = {observation: state for state, observation in enumerate(observed)}
-        return lambda observation: states.get(int(observation), _UNMET)
+
+        def state_of(observation: Any) -> int:
+            if (number := whole_number(observation)) is None:
+                raise error(f"{observation!r:.80} is not an observation of {declaration.name}")
+            return states.get(number, _UNMET)
+
+        return state_of
     with make(declaration).env as env:
         observations = Observations(env, declaration)
     if observations.count > limits.NUMBERED_OBSERVATIONS:
         raise error(
-            f"{declaration.id} has more than {limits.NUMBERED_OBSERVATIONS:,} possible "
+            f"{declaration.name} has more than {limits.NUMBERED_OBSERVATIONS:,} possible "
             "observations, so each run numbers them as it meets them",
             help="declare a tighter observation space",
         )
@@ -125,9 +132,9 @@ class _World:
 
     def reset(self) -> int:
         try:
-            observation, _ = self._env.reset(seed=self._seed)
+            observation, _ = checked_reset(self._env, seed=self._seed)
         except Exception as failure:
-            what = f"{self._declaration.id} failed to reset"
+            what = f"{self._declaration.name} failed to reset"
             raise fault(what, failure, self._declaration.span) from failure
         self._seed, self.truncated = None, False
         self._moves, self._task_state = next(self._turns), 0
@@ -140,7 +147,8 @@ class _World:
             observation, reward, terminated, self.truncated, info = self._env.step(action)
             reward = float(reward)
         except Exception as failure:
-            what = f"{self._declaration.id} failed on action {action} at {before.observation!r}"
+            refuse_old_step(failure)
+            what = f"{self._declaration.name} failed on action {action} at {before.observation!r}"
             raise fault(what, failure, self._declaration.span) from failure
 
         try:
@@ -178,7 +186,7 @@ class _World:
     ) -> Letter:
         declaration = self._declaration
         if not math.isfinite(reward):
-            raise error(f"{declaration.id} gave a reward of {reward}", declaration.span)
+            raise error(f"{declaration.name} gave a reward of {reward}", declaration.span)
         letter = self._labeller(before.observation, action, after.observation, reward, info)
         if not self._uses_info:
             before.letters[action, after] = reward, letter

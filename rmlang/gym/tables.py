@@ -17,7 +17,7 @@ from rmlang import limits
 from rmlang.diagnostics import error
 from rmlang.gym.faults import fault
 from rmlang.gym.labelling import Env
-from rmlang.gym.making import FROM_PYTHON, make
+from rmlang.gym.making import make
 from rmlang.gym.spaces import Observations, actions_of
 from rmlang.model.alphabet import Alphabet, Letter
 from rmlang.model.external import GymDeclaration
@@ -39,7 +39,7 @@ _FAITHFUL: dict[type[Env], set[str]] = {
 
 def model_of(declaration: GymDeclaration) -> Mdp | None:
     """The reachable part of the environment's model, if it has one that can be believed."""
-    if declaration.id.startswith(FROM_PYTHON) and not declaration.registration:
+    if declaration.is_from_python and not declaration.registration:
         return None  # A saved run's spec can still be read, without the object that it ran on.
     env, horizon, labeller, uses_info = make(declaration)
     declaration = replace(declaration, labeller=labeller)
@@ -50,7 +50,7 @@ def model_of(declaration: GymDeclaration) -> Mdp | None:
         try:
             return _lowered(env, declaration, actions, observations, horizon)
         except Exception as failure:
-            what = f"cannot read {declaration.id}'s model"
+            what = f"cannot read {declaration.name}'s model"
             raise fault(what, failure, declaration.span) from failure
 
 
@@ -112,7 +112,7 @@ def _lowered(
     alphabet = Alphabet(labels, tuple(dict.fromkeys(letters)))
     if len(alphabet) > limits.ALPHABET_LETTERS:
         most = limits.ALPHABET_LETTERS
-        raise error(f"{declaration.id} yields more label sets and rewards than {most:,}")
+        raise error(f"{declaration.name} yields more label sets and rewards than {most:,}")
     return Mdp(
         actions=tuple(map(str, actions)),
         alphabet=alphabet,
@@ -138,7 +138,7 @@ def _outcomes(
     merged: dict[tuple[int, Letter, bool], float] = defaultdict(float)
     for chance, after, reward, ends in listed:
         if not math.isfinite(reward):
-            raise error(f"in {declaration.id}, a reward {where} is {reward}", declaration.span)
+            raise error(f"in {declaration.name}, a reward {where} is {reward}", declaration.span)
         if chance > 0:
             letter = declaration.labeller(before, action, int(after), reward, {})
             marks = [f"{_MARK}{float(reward)!r}"] if reward else []
@@ -150,7 +150,7 @@ def _check_distribution(chances: Iterable[float], where: str, declaration: GymDe
     chances = list(chances)
     if not (abs(math.fsum(chances) - 1) <= 1e-9 and min(chances) >= 0):
         raise error(
-            f"in {declaration.id}, the probabilities {where} are not a distribution",
+            f"in {declaration.name}, the probabilities {where} are not a distribution",
             declaration.span,
             notes=[f"they sum to {sum(chances):g}, and the least is {min(chances, default=0):g}"],
         )

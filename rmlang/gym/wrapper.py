@@ -14,8 +14,9 @@ from gymnasium.utils import RecordConstructorArgs
 
 from rmlang import limits
 from rmlang.diagnostics import RmlangError, did_you_mean, error
+from rmlang.gym.faults import checked_reset, refuse_old_step
 from rmlang.gym.labelling import Env, Labelling, PythonLabeller
-from rmlang.gym.making import labeller_on
+from rmlang.gym.making import labeller_on, require_environment
 from rmlang.gym.tasks import Moves, draw
 from rmlang.model.external import Labeller
 from rmlang.model.machine import RewardMachine
@@ -61,6 +62,7 @@ class RewardMachineWrapper(gymnasium.Wrapper[dict[str, Any], Any, Any, Any], Rec
             counterfactuals=counterfactuals,
             _disable_deepcopy=True,
         )
+        require_environment(env)
         super().__init__(env)
         self._labeller = self._labeller_for(spec, label)
         self.machine = self._machine_for(spec, task)
@@ -79,7 +81,7 @@ class RewardMachineWrapper(gymnasium.Wrapper[dict[str, Any], Any, Any, Any], Rec
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Any], dict[str, Any]]:
-        observation, info = self.env.reset(seed=seed, options=options)
+        observation, info = checked_reset(self.env, seed=seed, options=options)
         if seed is not None:
             self._random.seed(seed)
         self._before, self._state = copy.deepcopy(observation), 0
@@ -88,7 +90,11 @@ class RewardMachineWrapper(gymnasium.Wrapper[dict[str, Any], Any, Any, Any], Rec
     def step(self, action: Any) -> tuple[dict[str, Any], float, bool, bool, dict[str, Any]]:
         if self._state is None:
             raise gymnasium.error.ResetNeeded("call reset() before step()")
-        observation, own_reward, ended, truncated, info = self.env.step(action)
+        try:
+            observation, own_reward, ended, truncated, info = self.env.step(action)
+        except ValueError as failure:
+            refuse_old_step(failure)
+            raise
         # An environment may hand out the same array again, changed.
         before, self._before = self._before, copy.deepcopy(observation)
         letter = self._labeller(before, action, observation, float(own_reward), info)
@@ -147,7 +153,7 @@ def chosen_machine(spec: Spec, task: str | None) -> RewardMachine:
     if task is None and len(spec.machines) > 1:
         raise error(f"{spec.source.name} has several machines", help=f"pass task= one of {names}")
     if task is not None and task not in spec.machines:
-        hint = did_you_mean(task, spec.machines) or f"its machines are {names}"
+        hint = did_you_mean(str(task), spec.machines) or f"its machines are {names}"
         raise error(f"{spec.source.name} has no machine `{task}`", help=hint)
     return spec.machines[task or next(iter(spec.machines))]
 

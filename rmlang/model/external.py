@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,6 +10,9 @@ from typing import Any, Protocol
 
 from rmlang.diagnostics import Span
 from rmlang.model.alphabet import Letter
+
+FROM_PYTHON = "python/"
+"""The namespace of the environments that are handed over as objects."""
 
 
 class Labeller(Protocol):
@@ -32,6 +36,21 @@ class GymDeclaration:
     span: Span | None = None
     carried: Any = None
     """The entry of Gymnasium's registry that came with this from another process."""
+
+    def __post_init__(self) -> None:
+        if self.is_from_python:  # The user never wrote this declaration.
+            object.__setattr__(self, "span", None)
+
+    @property
+    def is_from_python(self) -> bool:
+        return self.id.startswith(FROM_PYTHON)
+
+    @property
+    def name(self) -> str:
+        """What messages call the environment: its id, or the class of an object."""
+        if self.is_from_python:
+            return re.sub(r"_\d+$", "", self.id.removeprefix(FROM_PYTHON))
+        return self.id
 
     @property
     def registration(self) -> Any:

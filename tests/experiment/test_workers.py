@@ -73,7 +73,9 @@ def test_a_short_run_starts_no_worker(monkeypatch):
 
 def test_a_job_that_cannot_travel_is_trained_here(trained_here, monkeypatch):
     here = trained_here()
-    monkeypatch.setattr(Parcel, "of", lambda spec, plugins: Parcel("key", (), b"not a pickle"))
+    monkeypatch.setattr(
+        Parcel, "of", lambda spec, plugins: Parcel("key", plugins, b"not a pickle", None)
+    )
     assert rmlang.run(DOOR, only="qrm", seeds=2, jobs=2).ok
     assert sorted(here) == [0, 1]
 
@@ -81,7 +83,7 @@ def test_a_job_that_cannot_travel_is_trained_here(trained_here, monkeypatch):
 def test_a_worker_that_dies_takes_only_its_own_seed(trained_here, monkeypatch):
     trained_here()
     exits = b"cos\n_exit\n(I1\ntR."
-    monkeypatch.setattr(Parcel, "of", lambda spec, plugins: Parcel("key", (), exits))
+    monkeypatch.setattr(Parcel, "of", lambda spec, plugins: Parcel("key", plugins, exits, None))
     results = rmlang.run(DOOR, only="qrm", seeds=2, jobs=2)
     assert (len(results), results.missing) == (1, 1)
     assert "died" in results.errors[0].message
@@ -126,7 +128,9 @@ def test_a_run_that_is_stopped_and_resumed_equals_one_that_was_not(tmp_path, sto
     wait_until(lambda: not any(map(is_alive, children)))
     if stop == "ctrl-c":
         assert (process.returncode, json.loads(output)["ok"]) == (130, False)
-        assert "2 of 4 runs are saved" in messages
+        assert (
+            "2 of 4 runs are saved; finish with `rmlang run --resume out --plugin gate`" in messages
+        )
         assert "Traceback" not in messages
     assert rmlang.open_run(tmp_path / "out").missing == 2
     assert scores(rmlang.run(resume=tmp_path / "out")) == scores(rmlang.run(DOOR, seeds=2))

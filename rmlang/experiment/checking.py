@@ -1,0 +1,11 @@
+"""Analysing a spec without training."""
+
+from __future__ import annotations
+
+from rmlang.analysis import checks
+from rmlang.experiment.loading import SpecOrPath, as_spec
+
+
+def check(spec: SpecOrPath) -> checks.Analysis:
+    """Sizes, optima and warnings. Raises `RmlangError` if a cause is false."""
+    return checks.check(as_spec(spec))

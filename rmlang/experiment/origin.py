@@ -1,0 +1,39 @@
+"""What results depend on besides a spec's text: plugins, and Gymnasium environments."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from rmlang.gym.plugins import load_plugins
+from rmlang.model.spec import Spec
+
+
+@dataclass(frozen=True)
+class Plugins:
+    names: Sequence[str]
+    checksums: Mapping[str, int]
+    """Of each module of their code, as it was imported."""
+
+    @classmethod
+    def load(cls, names: Sequence[str]) -> Plugins:
+        return cls(names, load_plugins(names))
+
+    def edited_since(self, then: Mapping[str, int]) -> str | None:
+        """A module whose checksum was another."""
+        return next(
+            (name for name, now in self.checksums.items() if then.get(name, now) != now), None
+        )
+
+
+def fingerprint_of(spec: Spec) -> int | None:
+    if not spec.gymnasium:
+        return None
+    from rmlang.gym.fingerprint import fingerprint
+
+    return fingerprint(spec)
+
+
+def is_another(spec: Spec, then: int | None) -> bool:
+    """Whether the spec's environment is known not to be the one with that fingerprint."""
+    return then is not None and fingerprint_of(spec) not in (then, None)
