@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import json
 import os
 import sys
@@ -59,8 +60,18 @@ def add_plugin_argument(parser: argparse.ArgumentParser) -> None:
 def load_spec(args: argparse.Namespace) -> Spec:
     load_plugins(args.plugin)
     spec = rmlang.load(args.file, set=dict(args.set))
+    sources = [source.name for source in (spec.source, *spec.included)]
+    plugins = [f"{name.removesuffix('.py')}.py" for name in args.plugin]
+    refuse_overwriting(getattr(args, "output", None), [*sources, *plugins])
     report(spec.warnings)
     return spec
+
+
+def refuse_overwriting(output: str | None, inputs: Iterable[str]) -> None:
+    for name in inputs:
+        with contextlib.suppress(OSError):  # What is not there cannot be lost.
+            if output and Path(output).samefile(name):
+                raise UsageError(f"-o would overwrite {name}, which this command reads")
 
 
 def report(diagnostics: Iterable[Diagnostic]) -> None:

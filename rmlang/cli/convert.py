@@ -2,7 +2,7 @@
 
 import argparse
 
-from rmlang.cli.common import print_json, write_output
+from rmlang.cli.common import print_json, refuse_overwriting, write_output
 from rmlang.experiment.adopting import convert
 
 
@@ -12,6 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
+    refuse_overwriting(args.output, [args.file])
     source = convert(args.file)
     if args.output or not args.json:
         write_output(source, args.output)

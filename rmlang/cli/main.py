@@ -2,6 +2,8 @@
 
 import _thread
 import argparse
+import contextlib
+import errno
 import gc
 import importlib
 import io
@@ -27,6 +29,7 @@ COMMANDS = {
     "init": "copy a bundled example here",
 }
 BAD_INPUT, BAD_USAGE, INTERRUPTED, CLOSED_PIPE = 1, 2, 130, 141
+_WRITE_ERRORS = (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EBADF)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -81,10 +84,19 @@ def entry() -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # What is printed must paste back into a spec.
     try:
-        status = main(sys.argv[1:])
-        sys.stdout.flush()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        status = CLOSED_PIPE
+        try:
+            status = main(sys.argv[1:])
+        finally:  # `--help` leaves by SystemExit.
+            print(end="", flush=True)
+    except OSError as failure:
+        # Files are written under messages of their own, which leaves the standard streams.
+        if failure.filename or failure.errno not in _WRITE_ERRORS:
+            raise
+        status = CLOSED_PIPE if isinstance(failure, BrokenPipeError) else BAD_INPUT
+        if status != CLOSED_PIPE:
+            with contextlib.suppress(OSError):
+                report([Diagnostic(f"cannot write the output: {failure.strerror}")])
+        for stream in 1, 2:  # Python would fail again on what is left in their buffers.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
     gc.freeze()
     sys.exit(status)

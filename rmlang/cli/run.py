@@ -86,14 +86,17 @@ def execute(args: argparse.Namespace) -> int:
         told += failure.diagnostics
 
     errors = [one for one in told if one.severity == "error"]
-    if args.json:
-        print_json(results_json(results, told) | {"folder": results.folder and str(results.folder)})
-    else:
-        print("\n\n".join(filter(None, [str(results), stories_text(results)])), flush=True)
-        print("\n" * bool(errors or folder), end="", file=sys.stderr)
-    report(errors)
-    if folder and not args.json:
-        print(f"Saved in {folder}; see {folder / 'report.html'}", file=sys.stderr)
+    try:
+        if args.json:
+            saved = results.folder and str(results.folder)
+            print_json(results_json(results, told) | {"folder": saved})
+        else:
+            print("\n\n".join(filter(None, [str(results), stories_text(results)])), flush=True)
+            print("\n" * bool(errors or folder), end="", file=sys.stderr)
+    finally:  # Where the results are matters most if they cannot be printed.
+        report(errors)
+        if folder and not args.json:
+            print(f"Saved in {folder}; see {folder / 'report.html'}", file=sys.stderr)
     return 1 if errors else 0
 
 

@@ -20,7 +20,7 @@ def here():
     [
         ([], ["deliver.rm", "world.rm"]),
         (["office/patrol.rm"], ["patrol.rm", "world.rm"]),
-        (["office"], ["deliver.rm", "formula.rm", "patrol.rm", "world.rm"]),
+        (["office"], ["deliver.rm", "errands.rm", "formula.rm", "patrol.rm", "world.rm"]),
         (["vault"], ["vault.py", "vault.rm"]),
         (["train_sb3"], ["gems.rm", "train_sb3.py"]),
     ],
