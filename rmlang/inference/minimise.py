@@ -110,10 +110,10 @@ class Minimiser:
                 search.offer(answer)
             elif answer == "none":
                 continue
-            budget = _FIND / 4**place
+            budget = _FIND * (1 + self._effort) / 2 / 4**place
             search.find(budget)
             while not search.best and search.work < (
-                overtime := min(self._patience * search.progress_at, _OVERTIME * budget)
+                overtime := min(self._patience * search.progress_at, _OVERTIME * _FIND / 4**place)
             ):
                 search.find(overtime)
             if search.best:

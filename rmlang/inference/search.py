@@ -42,7 +42,7 @@ _LARGE = 12
 _NEW_WITNESSES = 4
 _GRAFTS = 3
 _TYPICAL_NODES = 15_000
-_VARIED = 0.05
+_VARIED = 0.005
 """The share of unusual steps from which a soft machine does better than annealing alone."""
 _SOFT_ROUNDS = 70
 _UNADVISED_WORK = 50e6
