@@ -34,8 +34,9 @@ def measure() -> list[Figure]:
 
 
 def _saved(text: str) -> str:
-    Path("task.rm").write_text(text, encoding="utf-8")
-    return "task.rm"
+    name = f"task{len(list(Path().iterdir()))}.rm"
+    Path(name).write_text(text, encoding="utf-8")
+    return name
 
 
 def _slippery_craft(size: int, states: int) -> str:
