@@ -48,8 +48,6 @@ def execute(args: argparse.Namespace) -> int:
     form = _format(args)
     if [args.file, args.ltl, args.regex].count(None) != 2:
         raise UsageError("give one of FILE, --ltl and --regex")
-    if args.file and args.output and Path(args.file).resolve() == Path(args.output).resolve():
-        raise UsageError("-o would overwrite the spec itself")
     labels = None
     if args.file is None:
         if args.set:

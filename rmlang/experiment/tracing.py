@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from rmlang.diagnostics import Source, Span, did_you_mean, error
-from rmlang.model.alphabet import Letter
+from rmlang.experiment.loading import SpecOrPath, as_spec
+from rmlang.model.alphabet import Labels, Letter, letters_of
 from rmlang.model.mdp import Mdp
 from rmlang.model.reward import Reward
 from rmlang.model.spec import Spec
@@ -38,16 +39,18 @@ class Step:
     world: WorldStep | None = None
 
 
-def trace(spec: Spec, labels: str | Iterable[Iterable[str]]) -> list[Step]:
-    """`labels` is a list of label sets, or text such as `a; ; b, c`."""
+def trace(spec: SpecOrPath, labels: str | Iterable[Labels]) -> list[Step]:
+    """`labels` is a list of steps, or text such as `a; ; b, c`."""
+    spec = as_spec(spec)
     if not isinstance(labels, str):
-        labels = "; ".join(", ".join(f'"{name}"' for name in step) for step in labels)
+        labels = "; ".join(", ".join(f'"{name}"' for name in step) for step in letters_of(labels))
     return _follow(spec, parse_trace(labels, spec.labels))
 
 
-def walk(spec: Spec, actions: str | Iterable[str]) -> list[Step]:
+def walk(spec: SpecOrPath, actions: str | Iterable[str]) -> list[Step]:
     """Take these actions from the likeliest start. Each has its likeliest outcome, and the walk
     stops where the environment ends the episode."""
+    spec = as_spec(spec)
     if not (mdp := spec.mdp):
         raise error(f"{spec.source.name} has no environment with a model to walk in")
     state, moves, letters = mdp.likeliest_start, [], []

@@ -27,8 +27,8 @@ class Path:
 
     @property
     def caveats(self) -> tuple[str, ...]:
-        luck = f"it takes luck: the likeliest outcome fails to come at {self.lucky_steps:,} of its steps"
-        return (luck,) * bool(self.lucky_steps)
+        luck = f"the likeliest outcome fails to come at {self.lucky_steps:,} of its steps"
+        return (f"it takes luck: {luck}",) * bool(self.lucky_steps)
 
 
 def shortest_path(

@@ -74,7 +74,7 @@ def timeline(run: Run) -> list[tuple[str, str]]:
 
 def refutation(event: Event) -> str:
     if event.trace is None:
-        return "no single episode refutes it, but no machine was found that obeys it"
+        return "no single step refutes it, but many noisy rewards together do"
     return f"it rejects a reward after {compact(event.trace)}"
 
 
