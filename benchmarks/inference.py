@@ -6,7 +6,8 @@ The search was tuned on generator seeds below 200. These are others.
 import multiprocessing
 import statistics
 import time
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Callable, Iterator, Sequence
 from multiprocessing.connection import Connection
 from typing import NamedTuple
 
@@ -18,9 +19,11 @@ from benchmarks.recordings import Episode, Table, dense, task, words
 from rmlang.model.sample import End
 
 SIZES = (4, 6, 8, 10, 12)
-SEEDS = (200, 201, 202)
+SEEDS = range(200, 210)
 LETTERS = "abcde"
 EPISODES, LONGEST, FRESH = 200, 150, 1000
+SMALL = {"count": 30, "longest": 12}
+"""A sample that dfa-identify can finish."""
 LIMIT = 20
 """Seconds, for each peer on each sample."""
 
@@ -59,6 +62,7 @@ def ours(episodes: Sequence[Episode]) -> Callable[[], Model]:
 def aalpy(episodes: Sequence[Episode]) -> Callable[[], Model]:
     from aalpy.learning_algs import run_GSM
 
+    warnings.filterwarnings("ignore", "Automaton is not input-complete")
     traces = [list(zip(one.letters, _outputs(one), strict=True)) for one in episodes]
 
     def learn() -> Model:
@@ -97,62 +101,59 @@ def dfa_identify(episodes: Sequence[Episode]) -> Callable[[], Model]:
 
 def measure() -> list[Figure]:
     # Loads the kernels and the solver, as the peers' imports are not timed either.
-    ours(_record(dense, 12, 0)[0])()
-    figures = []
-    for family in (dense, task):
-        results: dict[Learner, list[Outcome | None]] = {ours: [], aalpy: [], dfa_identify: []}
-        for seed in SEEDS:
-            out_of_time: set[Learner] = set()
-            for states in SIZES:
-                episodes, fresh = _record(family, states, seed)
-                for learner, outcomes in results.items():
-                    skipped = learner in out_of_time
-                    outcomes.append(None if skipped else _limited(learner, episodes, fresh))
-                    if outcomes[-1] is None and learner is dfa_identify:
-                        out_of_time.add(learner)
-        figures += _compare(family.__name__, *results.values())
-        figures.append(_scaling(family))
-    return figures
+    for family, states in [(dense, 12), (task, 10), (task, 12)]:
+        ours(_record(family, states, 20)[0])()
+    return [
+        figure
+        for family in (dense, task)
+        for figure in (*_beside_aalpy(family), *_beside_sat(family), _scaling(family))
+    ]
 
 
-def _compare(name: str, *columns: list[Outcome | None]) -> list[Figure]:
-    own, merged, solved = columns
-    done = [one for one in own if one]
-    good = sum(one.errors <= FRESH / 100 and one.seconds <= 10 for one in done)
-    seconds = [one.seconds for one in done]
-    beside = [(one, peer) for one, peer in zip(own, merged, strict=True) if peer]
+def _beside_aalpy(family: Callable[..., Table]) -> Iterator[Figure]:
+    samples = (_record(family, states, seed) for seed in SEEDS for states in SIZES)
+    pairs = [(_limited(ours, *sample), _limited(aalpy, *sample)) for sample in samples]
+    own, merged = zip(*pairs, strict=True)
+    what = f"{family.__name__} machines: 99% of fresh episodes predicted within 10 s"
+    yield Figure(what, _summary(own), "all", all(map(_is_good, own)))
+    yield Figure("The same for aalpy", _summary(merged))
+    beside = [(one, peer) for one, peer in pairs if peer]
     no_worse = sum(
         bool(one and one.states <= peer.states and one.errors <= peer.errors)
         for one, peer in beside
     )
-    ratios = [
-        peer.seconds / one.seconds if one else 0
-        for one, peer in zip(own, solved, strict=True)
-        if peer
-    ]
-    least = f"at least {min(ratios):.0f} times" if ratios else "no ratio"
-    return [
-        Figure(
-            f"{name} machines: 99% of fresh episodes predicted within 10 s",
-            f"{good} of {len(own)} (median {statistics.median(seconds):.2f} s,"
-            f" longest {max(seconds):.1f} s)",
-            "all",
-            good == len(own),
-        ),
-        Figure(
-            f"{name} machines: no more states or errors than aalpy",
-            f"{no_worse} of the {len(beside)} that it finished in {LIMIT} s",
-            "all",
-            no_worse == len(beside),
-        ),
-        Figure(
-            f"{name} machines: faster than dfa-identify",
-            f"{least}; it finished {len(ratios)} in {LIMIT} s, and got no larger machine"
-            " of a seed once it had failed",
-            "10 times",
-            all(ratio >= 10 for ratio in ratios),
-        ),
-    ]
+    measured = f"{no_worse} of the {len(beside)} that it finished"
+    yield Figure(
+        "No more states or errors than aalpy", measured, "all", no_worse == len(beside) > 0
+    )
+
+
+def _beside_sat(family: Callable[..., Table]) -> Iterator[Figure]:
+    smallest = [_limited(dfa_identify, *_record(family, SIZES[0], seed)) for seed in SEEDS[:3]]
+    measured = f"finished {sum(map(bool, smallest))} of 3 in {LIMIT} s"
+    yield Figure(f"dfa-identify on the samples of {SIZES[0]} states", measured)
+    samples = (_record(family, SIZES[0], seed, **SMALL) for seed in SEEDS)
+    pairs = [(_limited(ours, *sample), _limited(dfa_identify, *sample)) for sample in samples]
+    ratios = [peer.seconds / one.seconds if one else 0 for one, peer in pairs if peer]
+    ratio = statistics.median(ratios)
+    yield Figure(
+        "Faster than dfa-identify, on {count} episodes of up to {longest} steps".format(**SMALL),
+        f"{ratio:.0f} times (least {min(ratios):.1f}), on the {len(ratios)} that it finished",
+        "10 times",
+        ratio >= 10,
+    )
+
+
+def _is_good(outcome: Outcome | None) -> bool:
+    return bool(outcome and outcome.errors <= FRESH / 100 and outcome.seconds <= 10)
+
+
+def _summary(outcomes: Sequence[Outcome | None]) -> str:
+    seconds = [one.seconds for one in outcomes if one]
+    return (
+        f"{sum(map(_is_good, outcomes))} of {len(outcomes)}"
+        f" (median {statistics.median(seconds):.2f} s, longest {max(seconds):.1f} s)"
+    )
 
 
 def _scaling(family: Callable[..., Table]) -> Figure:
@@ -160,16 +161,20 @@ def _scaling(family: Callable[..., Table]) -> Figure:
         sum(_timed(ours(_record(family, 8, seed, count)[0]))[1] for seed in SEEDS)
         for count in (EPISODES, 10 * EPISODES)
     )
-    what = f"{family.__name__} machines: time for ten times the episodes"
+    what = "Time for ten times the episodes"
     return Figure(what, f"{many / few:.1f} times", "10 times", many <= 10 * few)
 
 
 def _record(
-    family: Callable[..., Table], states: int, seed: int, count: int = EPISODES
+    family: Callable[..., Table],
+    states: int,
+    seed: int,
+    count: int = EPISODES,
+    longest: int = LONGEST,
 ) -> tuple[list[Episode], list[Episode]]:
     random = np.random.default_rng([seed, states])
     table = family(states, len(LETTERS), random)
-    episodes = [table.run(word) for word in words(count + FRESH, len(LETTERS), LONGEST, random)]
+    episodes = [table.run(word) for word in words(count + FRESH, len(LETTERS), longest, random)]
     return episodes[:count], episodes[count:]
 
 

@@ -97,7 +97,7 @@ def _advice(source: AdviceSource) -> list[Advice]:
 
 
 def _refuted(refutation: Refutation, recorded: Traces) -> Diagnostic:
-    why = "no machine within `max_states` is compatible with it"
+    why = "no single step refutes it, but many noisy rewards together do"
     if refutation.episode is not None:
         episode = recorded.names[refutation.episode]
         why = f"step {refutation.step + 1} of episode {episode} pays a reward that it rules out"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence, Set
@@ -69,7 +70,7 @@ def traces_of(episodes: Iterable[Iterable[Sequence[Any]]]) -> Traces:
         start = len(steps)
         try:
             for step in episode:
-                if len(steps) > start and any(steps[-1][2:]):
+                if len(steps) > start and (steps[-1][2] or steps[-1][3]):
                     raise Unreadable("the episode goes on after its end")
                 steps.append(_step(step))
         except (Unreadable, TypeError) as failure:
@@ -123,21 +124,28 @@ def _in_order(sheet: Sheet, episodes: Offsets, names: Sequence[str]) -> Offsets:
 
 
 def _step(step: Sequence[Any]) -> tuple[Letter, float, bool, bool]:
-    if isinstance(step, str | Mapping | Set) or not 2 <= len(step) <= 4:
+    ordered = isinstance(step, tuple) or not isinstance(step, str | Mapping | Set)
+    if not (ordered and 2 <= len(step) <= 4):
         raise Unreadable(_STEP)
-    labels, reward, done, truncated, *_ = [*step, False, False]
+    labels, reward = step[0], step[1]
+    done, truncated, *_ = (*step[2:], False, False)
     if not math.isfinite(reward):
         raise Unreadable(f"the reward is {reward}")
     try:
-        names = _letter(labels) if isinstance(labels, str) else letter_of(labels)
+        letter = _letter(labels if isinstance(labels, str) else letter_of(labels))
     except RmlangError:
         raise Unreadable(_STEP) from None
-    letter = frozenset(map(_label, sorted(names)))
-    return letter, float(reward), truth(str(done)), truth(str(truncated))
+    return letter, float(reward), _truth(done), _truth(truncated)
 
 
-def _letter(text: str) -> Letter:
-    return frozenset(map(_label, text.replace(",", " ").split()))
+def _truth(value: object) -> bool:
+    return value if isinstance(value, bool) else truth(str(value))
+
+
+@functools.lru_cache(limits.ALPHABET_LETTERS)
+def _letter(labels: str | Letter) -> Letter:
+    names = labels.replace(",", " ").split() if isinstance(labels, str) else sorted(labels)
+    return frozenset(map(_label, names))
 
 
 def _label(name: str) -> str:

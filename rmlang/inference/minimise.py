@@ -99,7 +99,7 @@ class Minimiser:
         for view in sorted(self._views, key=lambda view: view is not self.view):
             if self._holds(view, sample):
                 search = searches[view] = self._search(view, sample, bans, start, self._most_states)
-                search.find(_FIRST_TRY * (4 if len(searches) == 1 else 1))
+                search.find(_FIRST_TRY * (4 * self._effort if len(searches) == 1 else 1))
                 if search.best:
                     return view, search
                 if _fewest_by_rewards(search.problem.nodes, self._noise) > self._most_states:

@@ -1,4 +1,4 @@
-"""Finds small tables by simulated annealing. It proves nothing.
+"""Finds small tables by simulated annealing, from several kinds of start. It proves nothing.
 
 Tables are judged on a working set of paths. One that fits those is tried on the whole tree, and the
 shortest paths that it fails on join the set.
@@ -15,6 +15,7 @@ import numpy as np
 
 from rmlang.inference import kernels, soft
 from rmlang.inference.bans import joined, product
+from rmlang.inference.folding import Folder
 from rmlang.inference.grafting import grafts
 from rmlang.inference.merging import mergers
 from rmlang.inference.observations import END, ENDED
@@ -45,6 +46,8 @@ _TYPICAL_NODES = 15_000
 _VARIED = 0.005
 """The share of unusual steps from which a soft machine does better than annealing alone."""
 _SOFT_ROUNDS = 70
+_FOLDED_LETTERS = 256
+_FOLDING_WORK = 10e6
 _UNADVISED_WORK = 50e6
 _WORK_PER_CALL = 20_000_000
 _SHARPNESS = 1 / 8
@@ -137,18 +140,33 @@ class Search:
         yield from self._graft(start)
         if len(self.problem.bans.starts):
             yield from self._advise(start)
+        random = np.random.default_rng(self._random.view(np.uint64))
+        typical = WorkingSet(self.problem)
+        typical.include_first(_TYPICAL_NODES)
+        folder = Folder(self.problem, typical, self._most_states, random)
         for _ in range(2):
+            yield from self._fold(folder, table, _FOLDING_WORK)
             table = yield from self._regrow(table, 2)
         self._set.include_first(_TYPICAL_NODES)
         yield from self._anneal(self.problem.blank(), 0, _STRICT, 0)
         # Explaining less than this share of the misfit is what chance alone achieves.
         self._closest = 0.75 * self._misfit
-        random = np.random.default_rng(self._random.view(np.uint64))
         varied = len(self._set.kinds.unusual) > _VARIED * len(self._set)
         while True:
+            yield from self._fold(folder, table, 10 * _FOLDING_WORK)
             if varied:
                 table = yield from self._soften(table, random)
             table = yield from self._regrow(table, 3 if varied else 6)
+
+    def _fold(self, folder: Folder, meanwhile: Ints, work: float) -> Iterator[Ints]:
+        """Try the tables that state merging agrees on. Those that nearly fit are mended."""
+        work += self.work
+        while self.work < work and self.problem.letters <= _FOLDED_LETTERS:
+            table, spent = folder.attempt(_WORK_PER_CALL)
+            self.work += spent
+            yield meanwhile
+            if table is not None:
+                yield from self._grow(table, _MENDING, 1)
 
     def _graft(self, table: Ints) -> Iterator[Ints]:
         """Give the shortest paths that a table fails on states of their own, and mend the rest."""

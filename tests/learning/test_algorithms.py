@@ -156,3 +156,15 @@ def test_unexplainable_rewards_end_the_run_and_keep_what_was_learned(reward, lea
     assert run.steps < 100_000
     assert run.learned.machine.means.max() >= 1
     assert run.solved_at is None
+
+
+def test_a_reward_that_no_label_shows_ends_the_run_with_that_cause():
+    spec = rmlang.loads("""
+        environment gymnasium { id = "CliffWalking-v1"; horizon = 100 }
+        labels { far = observation == 11 }
+        learn jirp { task = environment }
+    """)
+    (run,) = rmlang.run(spec)
+    assert "no label shows" in run.failure.render()
+    assert run.steps < 10_000
+    assert run.learned is not None
