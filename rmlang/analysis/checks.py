@@ -124,6 +124,7 @@ def _noise_warnings(learn: Learn, machine: RewardMachine) -> Iterator[Diagnostic
                         f"their means are {one.mean:g} and {other.mean:g}, yet both fit in "
                         f"{one.low:g} to {max(one.high, other.high):g}"
                     ],
-                    help="the learner may take them for one; use the least `noise` that fits",
+                    help="the learner may take them for one"
+                    + f"; `noise = {widest:g}` is enough" * (widest * (1 + 1e-9) < noise),
                 )
                 return

@@ -3,25 +3,32 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Integral, Real
 from os import PathLike
 from typing import Any, TypeAlias
 
 import rmlang
 from rmlang import limits
-from rmlang.diagnostics import Diagnostic, RmlangError, error, warning
+from rmlang.diagnostics import Diagnostic, RmlangError, did_you_mean, error, warning
 from rmlang.files.traces import Traces, read_traces, traces_of
 from rmlang.inference.verdicts import Fit, Refutation
 from rmlang.model.advice import Advice
+from rmlang.model.alphabet import EMPTY
+from rmlang.model.dfa import Dfa
+from rmlang.model.languages import Language
 from rmlang.model.machine import RewardMachine
 from rmlang.model.spec import Spec
 from rmlang.views.source import counted, machine_source
 
-AdviceSource: TypeAlias = str | PathLike[str] | Spec | Advice | Iterable[Advice]
+AdviceSource: TypeAlias = (
+    str | PathLike[str] | Spec | Advice | Dfa | Iterable[Advice | Dfa] | Mapping[str, Advice | Dfa]
+)
 
 _EFFORT = 5
 """One inference is all that the user waits for here, where a learner needs dozens."""
+_MORE_NOISE = 1.1
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,27 +70,42 @@ def infer(
     width of the reward noise. `advice` may be a spec or its path, which stands for all its advice.
     `prove` insists on a proof that no smaller machine fits, however long that takes.
     """
-    if not 0 <= noise < math.inf:
-        raise error(f"`noise` is a width, so it cannot be {noise}")
-    if max_states is not None and not 1 <= max_states <= limits.AUTOMATON_STATES:
-        raise error(f"`max_states` must be from 1 to {limits.AUTOMATON_STATES:,}, not {max_states}")
+    _check_numbers(noise, max_states)
     given = _advice(advice)
     recorded = read_traces(traces) if isinstance(traces, str | PathLike) else traces_of(traces)
 
     # Bad input is refused before Numba loads.
     from rmlang.inference.infer import Inference, explain
 
-    verdict = Inference(noise, given, max_states, prove, _EFFORT).fit(recorded.sample)
+    inference = Inference(noise, given, max_states, prove, _EFFORT)
+    verdict = inference.fit(recorded.sample)
     if not isinstance(verdict, Fit):
         raise RmlangError(explain(verdict, recorded.sample, noise, recorded.names))
     dropped = tuple(refutation.advice for refutation in verdict.dropped)
-    warnings = [_refuted(refutation, recorded) for refutation in verdict.dropped]
+    warnings = [*_unseen_labels(given, recorded)]
+    warnings += [_refuted(refutation, recorded) for refutation in verdict.dropped]
     warnings += [
         warning(f"found no machine that is compatible with advice `{one.name}`, so it is not used")
         for one in given
         if one.name not in (*dropped, *verdict.assumes)
     ]
-    return Inferred(verdict.machine, verdict.minimal, verdict.assumes, dropped, tuple(warnings))
+    fewer = inference.states_under(_MORE_NOISE * noise)
+    if noise and not given and fewer < verdict.machine.live_states:
+        message = f"with a `noise` of {_MORE_NOISE * noise:.3g}, {counted(fewer, 'state')} would do"
+        warnings.append(warning(message, help="the other states may only be fitting the noise"))
+    # Where the episodes have no step without labels, the printed machine must still idle on one.
+    machine = verdict.machine.over(verdict.machine.alphabet.extended([EMPTY]))
+    return Inferred(machine, verdict.minimal, verdict.assumes, dropped, tuple(warnings))
+
+
+def _check_numbers(noise: Any, max_states: Any) -> None:
+    if not (isinstance(noise, Real) and 0 <= float(noise) < math.inf):
+        raise error(f"`noise` is a width, so it cannot be {noise!r}")
+    most = limits.AUTOMATON_STATES
+    if max_states is not None and not (
+        isinstance(max_states, Integral) and 1 <= int(max_states) <= most
+    ):
+        raise error(f"`max_states` must be from 1 to {most:,}, not {max_states!r}")
 
 
 def _advice(source: AdviceSource) -> list[Advice]:
@@ -92,8 +114,25 @@ def _advice(source: AdviceSource) -> list[Advice]:
     if isinstance(source, Spec):
         if not source.advice:
             raise error(f"{source.source.name} declares no advice")
-        return list(source.advice.values())
-    return [source] if isinstance(source, Advice) else list(source)
+        source = source.advice
+    if not isinstance(source, Mapping):
+        listed = source if isinstance(source, Iterable) else [source]
+        source = {f"advice{place}": one for place, one in enumerate(listed, 1)}
+    if wrong := [one for one in source.values() if not isinstance(one, Advice | Dfa)]:
+        raise error(
+            f"expected advice, not {wrong[0]!r:.80}",
+            help='pass a spec, its path, `spec.advice["name"]`, or `rmlang.ltl("F a")`',
+        )
+    return [Advice(name, one) if isinstance(one, Dfa) else one for name, one in source.items()]
+
+
+def _unseen_labels(advice: Sequence[Advice], recorded: Traces) -> Iterator[Diagnostic]:
+    seen = recorded.sample.alphabet.labels
+    for one in advice:
+        for label in one.dfa.rules.labels if isinstance(one.dfa.rules, Language) else ():
+            if label not in seen:
+                message = f"advice `{one.name}` speaks of `{label}`, which no step has"
+                yield warning(message, one.span, help=did_you_mean(label, seen))
 
 
 def _refuted(refutation: Refutation, recorded: Traces) -> Diagnostic:

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import re
-from importlib.resources import files
 from pathlib import Path
 
 from rmlang.diagnostics import did_you_mean, error
+from rmlang.folders import bundled
 
 DEFAULT_EXAMPLE = "office/deliver"
 
 
 def examples() -> dict[str, Path]:
     """Each example's main file, by name. A script beside a spec of its name is its plugin."""
-    root = Path(str(files("rmlang.examples")))
+    root = bundled("examples")
     found = [*root.glob("[!_]*.py"), *root.rglob("*.rm")]
     named = {path.relative_to(root).with_suffix("").as_posix(): path for path in found}
     return dict(sorted(named.items()))

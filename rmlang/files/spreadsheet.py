@@ -7,6 +7,7 @@ import io
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
@@ -69,8 +70,15 @@ class Sheet:
         self.columns: dict[str, list[str]] = {name: [] for name in places}
         self._lines: list[int] = []
         width = max(place for place, name in enumerate(names) if name) + 1
+        self.repeats: list[int] = []
+        """The rows above which the header stands again."""
         for line, row in self._rows(self.separator):
-            if line <= header_line or row == header or not "".join(row).strip():
+            text = "".join(row)
+            if "\n" in text:
+                self._check_quotes(line, line + text.count("\n"))
+            if line > header_line and row == header:
+                self.repeats.append(len(self._lines))
+            if line <= header_line or row == header or not text.strip():
                 continue
             if "".join(row[len(header) :]).strip():
                 raise error(
@@ -105,8 +113,21 @@ class Sheet:
         start = line.start + line.text.index(text)
         return Span(self.source, start, start + len(text))
 
+    @cached_property
+    def _text_lines(self) -> list[str]:
+        return self.source.text.split("\n")
+
+    def _check_quotes(self, first: int, last: int) -> None:
+        """A value may span lines. But a quote that is left open would swallow the rows below it."""
+        lines = self._text_lines[first - 1 : last]
+        try:
+            next(csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True))
+        except csv.Error:
+            hint = "close it, or remove it"
+            raise error("a quote on this line is left open", self._line(first), hint) from None
+
     def _line(self, number: int) -> Span:
-        lines = self.source.text.split("\n", number)
+        lines = self._text_lines
         start = sum(map(len, lines[: number - 1])) + number - 1
         return Span(self.source, start, start + len(lines[number - 1]))
 

@@ -63,6 +63,8 @@ def read_traces(path: str | PathLike[str]) -> Traces:
 
 def traces_of(episodes: Iterable[Iterable[Sequence[Any]]]) -> Traces:
     """From lists of steps. Labels are a collection of names, or one string with spaces between."""
+    if not isinstance(episodes, Iterable):
+        raise error(f"expected a path or a list of episodes, not {type(episodes).__name__}")
     steps: list[tuple[Letter, float, bool, bool]] = []
     last: list[bool] = []
     names = []
@@ -112,6 +114,14 @@ def _in_order(sheet: Sheet, episodes: Offsets, names: Sequence[str]) -> Offsets:
                 f"episode {names[episodes[returns[0]]]} comes back after another one",
                 sheet.span(returns[0], "episode"),
                 "keep an episode's rows together, or add a `step` column that orders them",
+            )
+        # Files of one episode each, joined end to end, look like one episode on several pages.
+        again = [row for row in sheet.repeats if 0 < row < len(episodes)]
+        if again and episodes[again[0]] == 0:
+            raise error(
+                f"episode {names[0]} goes on below a second header, so it may be two episodes",
+                sheet.span(again[0], "episode"),
+                "if it is one, remove that header; if not, name them apart",
             )
         return np.arange(len(episodes))
     steps = np.array(sheet.read("step", number_reader(sheet, "step")))

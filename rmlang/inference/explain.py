@@ -10,12 +10,14 @@ from rmlang.diagnostics import Diagnostic
 from rmlang.inference.kernels import clash
 from rmlang.inference.observations import ENDED, WENT_ON, flags_of, locate, step_count
 from rmlang.inference.verdicts import Conflict, GaveUp
-from rmlang.model.alphabet import format_letter, format_trace
+from rmlang.model.alphabet import format_letter
 from rmlang.model.arrays import Floats, Offsets
 from rmlang.model.sample import End, Sample
 
 _SHOWN_STEPS = 12
 _MANY_VALUES = 8
+_ROUNDING = 1e-6
+"""Above the error of single precision, relative to the largest reward."""
 _MISSING_LABEL = "the rewards probably depend on something that no label shows: add a label for it"
 
 
@@ -41,7 +43,9 @@ def explain(
     rewards, flags = _outcomes(sample, pair, step)
     start = int(sample.offsets[pair[0]])
     shown = sample.letters[start + max(step + 1 - _SHOWN_STEPS, 0) : start + step + 1]
-    trace = ("…; " if step >= _SHOWN_STEPS else "") + format_trace(sample.alphabet.trace(shown))
+    trace = "… " * (step >= _SHOWN_STEPS) + " ".join(
+        map(format_letter, sample.alphabet.trace(shown))
+    )
     if flags[0] | flags[1] == WENT_ON | ENDED:
         ended, went_on = (one, other) if flags[0] == ENDED else (other, one)
         difference = f"episode {ended} ends there, and episode {went_on} goes on"
@@ -54,12 +58,16 @@ def explain(
         difference = f"episode {one} is paid {first} there, and episode {other} is paid {second}"
         letter = sample.letters[start + step]
         paid = _outcomes(sample, _alike(sample, int(pair[0]), step), step)[0]
-        cause = _noise_cause(_paid_on(sample, letter), noise, paid) or _unsure(noise, paid)
+        cause = (
+            _rounding(sample, paid, noise)
+            or _noise_cause(_paid_on(sample, letter), noise, paid)
+            or _unsure(noise, paid)
+        )
     return Diagnostic(
         f"no reward machine explains episodes {one} and {other}:"
         f" they have the same labels up to step {step + 1}, but differ there",
         help=cause,
-        notes=(f"their labels are `{trace}`", difference),
+        notes=(f"their labels are {trace}", difference),
     )
 
 
@@ -74,13 +82,23 @@ def _explain_giving_up(verdict: GaveUp, sample: Sample, noise: float) -> Diagnos
             f"steps with the labels {format_letter(sample.alphabet.letters[letter])} are paid"
             f" {len(paid):,} different rewards, from {paid[0]:.6g} to {paid[-1]:.6g}"
         )
-    larger = "if the task really has more states, raise `max_states`"
+    notes.append(
+        "the search ran out of budget, which is no proof: a machine whose rewards are rare is"
+        " easier to find from many short episodes, and a larger one needs `max_states`"
+    )
     return Diagnostic(
         f"found no reward machine of up to {verdict.states}"
         f" state{'s' * (verdict.states != 1)} that explains the episodes",
-        help=f"{_noise_cause(paid, noise) or _MISSING_LABEL}; {larger}",
+        help=_noise_cause(paid, noise) or _MISSING_LABEL,
         notes=tuple(notes),
     )
+
+
+def _rounding(sample: Sample, paid: Floats, noise: float) -> str | None:
+    dust = _ROUNDING * float(np.abs(sample.rewards[: step_count(sample)]).max())
+    if noise or np.ptp(paid) > dust:
+        return None
+    return f"the rewards differ only by rounding: allow for that with a `noise` of {dust:.0e}"
 
 
 def _noise_cause(values: Floats, noise: float, clashing: Floats | None = None) -> str | None:
@@ -113,7 +131,7 @@ def _noisy(noise: float, width: float) -> str:
         return f"`noise` = {noise:g} is probably too small: the rewards vary by {width:.3g} or more"
     return (
         "the rewards are probably noisy: set `noise` to the full width of their noise,"
-        f" here {width:.3g} or more (`srmi` takes it, and `jirp` does not)"
+        f" here {width:.3g} or more (in a spec, with `srmi` in place of `jirp`)"
     )
 
 

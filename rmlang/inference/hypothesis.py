@@ -105,11 +105,12 @@ class Hypothesis:
         return np.where(seen, means, guess) + 0.0
 
     def _mean(self, totals: Floats, counts: Floats, low: Floats, high: Floats) -> Floats:
-        """Held within the rewards seen, so that rounding cannot move an exact one."""
-        means = totals / np.maximum(counts, 1)
+        """A reward that has always been the same comes out exactly."""
+        means: Floats = np.minimum(np.maximum(totals / np.maximum(counts, 1), low), high)
         if self.noise:  # Digits far below the noise say nothing, and would clutter the machine.
-            means = means.round(min(3 - math.floor(math.log10(self.noise)), 300))
-        return np.minimum(np.maximum(means, low), high)
+            rounded = means.round(min(3 - math.floor(math.log10(self.noise)), 300))
+            means = np.where((low == high) & (counts > 1), means, rounded)
+        return means
 
     def _step_cost(self, means: Floats) -> float:
         """What most cells pay, if they agree."""

@@ -11,6 +11,7 @@ from rmlang.inference.bans import Watch, joined
 from rmlang.inference.explain import conflict_at
 from rmlang.inference.explain import explain as explain
 from rmlang.inference.hypothesis import Hypothesis
+from rmlang.inference.merging import states_left
 from rmlang.inference.minimise import Minimiser
 from rmlang.inference.observations import Bans, step_count
 from rmlang.inference.tree import SHORTCUTS
@@ -66,6 +67,10 @@ class Inference:
             assumes += SHORTCUTS[self._minimiser.view.tree.gap]
         machine = self._hypothesis.machine(sample.alphabet, self._bans())
         return Fit(machine, self._is_minimal(), tuple(assumes), dropped)
+
+    def states_under(self, noise: float) -> int:
+        """How many of the last machine's states a wider noise would still keep apart."""
+        return states_left(self._hypothesis.table, self._hypothesis.cells, noise)
 
     def _bans(self) -> Bans:
         heeded = [watch.bans for watch in self._watches if self._heeding]

@@ -18,14 +18,9 @@ _Row: TypeAlias = dict[int, tuple[int, float, float, int]]
 
 def mergers(table: Ints, cells: Cells, noise: float) -> Iterator[Ints]:
     """Tables that fit the same steps, in which some states can no longer be reached."""
-    low, high, flags = (column.reshape(table.shape) for column in cells)
-    columns = [column.tolist() for column in (table, low, high, flags)]
-    rows = [
-        {letter: cell for letter, cell in enumerate(zip(*row, strict=True)) if cell[1] <= cell[2]}
-        for row in zip(*columns, strict=True)
-    ]
+    rows = _rows(table, cells)
     for pair in combinations(range(len(table)), 2):
-        if folded := _fold(list(rows), pair, noise):
+        if folded := _fold(list(rows), pair, noise, list(range(len(rows)))):
             heirs, kept = folded
             merged = table.copy()
             for state, row in enumerate(kept):
@@ -35,11 +30,28 @@ def mergers(table: Ints, cells: Cells, noise: float) -> Iterator[Ints]:
             yield np.where(merged == END, END, np.array(heirs, np.int32)[merged])
 
 
+def states_left(table: Ints, cells: Cells, noise: float) -> int:
+    """How many states remain if each pair that can be merged is, in turn."""
+    heirs, rows = list(range(len(table))), _rows(table, cells)
+    for pair in combinations(range(len(table)), 2):
+        heirs, rows = _fold(list(rows), pair, noise, heirs) or (heirs, rows)
+    return len(set(heirs))
+
+
+def _rows(table: Ints, cells: Cells) -> list[_Row]:
+    low, high, flags = (column.reshape(table.shape) for column in cells)
+    columns = [column.tolist() for column in (table, low, high, flags)]
+    return [
+        {letter: cell for letter, cell in enumerate(zip(*row, strict=True)) if cell[1] <= cell[2]}
+        for row in zip(*columns, strict=True)
+    ]
+
+
 def _fold(
-    rows: list[_Row], pair: tuple[int, int], noise: float
+    rows: list[_Row], pair: tuple[int, int], noise: float, heirs: list[int]
 ) -> tuple[list[int], list[_Row]] | None:
     """The state that takes each one's place, and the joined rows; None if two cells clash."""
-    heirs, pending = list(range(len(rows))), [pair]
+    pending = [pair]
     while pending:
         keep, drop = sorted(heirs[state] for state in pending.pop())
         if keep == drop:

@@ -27,6 +27,8 @@ _GLANCE = 1e5
 _PATIENCE = 3
 _PROVE = 20_000
 """In the solvers' units."""
+_DECIDABLE = 16
+"""Up to this `max_states`, a solver may soon show that nothing fits."""
 _SMALL_TREE = 2000
 
 
@@ -105,11 +107,12 @@ class Minimiser:
                 if _fewest_by_rewards(search.problem.nodes, self._noise) > self._most_states:
                     return None
         for place, (view, search) in enumerate(searches.items()):
-            answer = proof.solve(search.problem, self._most_states, 5 * _PROVE)
-            if not isinstance(answer, str):
-                search.offer(answer)
-            elif answer == "none":
-                continue
+            if self._most_states <= _DECIDABLE:
+                answer = proof.solve(search.problem, self._most_states, 5 * _PROVE)
+                if not isinstance(answer, str):
+                    search.offer(answer)
+                elif answer == "none":
+                    continue
             budget = _FIND * (1 + self._effort) / 2 / 4**place
             search.find(budget)
             while not search.best and search.work < (

@@ -16,6 +16,7 @@ from rmlang.model.arrays import Ints
 Weights = NDArray[np.float32]
 
 STATES = 32
+_STAYING_STARTS = 0.7
 _TINY = np.float32(1e-12)
 _NEGLIGIBLE = np.float32(1e-4)
 
@@ -24,11 +25,11 @@ class SoftMachine:
     def __init__(
         self, nodes: Nodes, kinds: Ints, letters: int, random: np.random.Generator
     ) -> None:
-        """At first each step stays where it is or, as often, goes to one of a few random states."""
+        """At first a step goes to one of a few random states or, in most starts, as often stays."""
         self._nodes, self._kinds = nodes, kinds
         few = np.square(np.square(np.square(random.random((letters, STATES, STATES))))) + 1e-7
-        moves = (few / few.sum(axis=2, keepdims=True) + np.eye(STATES)) / 2
-        self._moves = self._before = moves.astype(np.float32)
+        stays = np.eye(STATES) * (random.random() < _STAYING_STARTS)
+        self._moves = self._before = _shares(_shares(few, 2) + stays, 2)
         """Indexed by [letter, state, next state]."""
         self._shows = np.ones((letters, kinds.max() + 1, STATES), np.float32)
         self._room = np.empty((2, len(kinds), STATES), np.float32)

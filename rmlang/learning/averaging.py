@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
+from rmlang.diagnostics import Diagnostic
+from rmlang.inference.verdicts import Conflict, GaveUp
 from rmlang.learning import kernel
 from rmlang.learning.experience import Episodes
 from rmlang.learning.loop import Loop
@@ -11,6 +15,7 @@ from rmlang.learning.replanning import Replanning
 from rmlang.learning.words import Word
 from rmlang.model.alphabet import EMPTY
 from rmlang.model.arrays import Floats, Ints
+from rmlang.model.results import Learned
 from rmlang.model.sample import End, Sample
 
 _REPLAYS = 20
@@ -29,6 +34,17 @@ class Averaging(Replanning):
     def evidence(self) -> Sample:
         return self._averaged.sample(self.loop.alphabet)
 
+    def learned(self) -> Learned:
+        learned = super().learned()
+        return replace(learned, assumes=(*learned.assumes, "the averages are near their means"))
+
+    def explained(self, verdict: Conflict | GaveUp, sample: Sample) -> Diagnostic:
+        return Diagnostic(
+            "no reward machine explains the averaged rewards",
+            help=f"an average of {_REPLAYS} replays can be far off; `srmi` needs no averages,"
+            " and names any other cause",
+        )
+
     def on_surprise(self) -> None:
         (letters, rewards, end), word = self.experience.episodes.latest(), self.latest_word()
         super().on_surprise()
@@ -46,7 +62,11 @@ class Averaging(Replanning):
             np.add.at(counts, replay[0], 1)
             replays += 1
             if replays == _REPLAYS:
-                self._record(letters, totals[stages] / counts[stages], end)
+                # Replays take direct routes, and may have no empty steps where the original had.
+                kept = counts[stages] >= _REPLAYS / 2
+                means = totals[stages[kept]] / counts[stages[kept]]
+                if kept.any():
+                    self._record(letters[kept], means, end if kept[-1] else End.NONE)
                 return
 
     def _replay(self, word: Word) -> tuple[Ints, Floats] | None:

@@ -9,7 +9,7 @@ import numpy as np
 from rmlang.diagnostics import Diagnostic
 from rmlang.inference.explain import explain
 from rmlang.inference.infer import Inference
-from rmlang.inference.verdicts import Fit, GaveUp
+from rmlang.inference.verdicts import Conflict, Fit, GaveUp
 from rmlang.learning.experience import Experience
 from rmlang.learning.loop import Loop
 from rmlang.learning.strategy import Strategy
@@ -49,6 +49,7 @@ class HiddenMachineLearner(Strategy):
             super().run()
             self.conclude()
         except _Unexplained as failure:
+            self.fit = Fit(self.fit.machine.over(self.loop.alphabet), minimal=False)
             return failure.diagnostic
         return None
 
@@ -61,6 +62,9 @@ class HiddenMachineLearner(Strategy):
 
     def evidence(self) -> Sample:
         return self.experience.episodes.sample(self.loop.alphabet)
+
+    def explained(self, verdict: Conflict | GaveUp, sample: Sample) -> Diagnostic:
+        return explain(verdict, sample, self.settings.noise)
 
     def revise(self) -> bool:
         """Fit the hypothesis to the evidence. Returns whether more than its means changed."""
@@ -75,7 +79,7 @@ class HiddenMachineLearner(Strategy):
             return False
         self._gave_up_at = []
         if not isinstance(verdict, Fit):
-            raise _Unexplained(explain(verdict, sample, self.settings.noise))
+            raise _Unexplained(self.explained(verdict, sample))
         for refutation in verdict.dropped:
             trace = None
             if refutation.episode is not None:

@@ -95,7 +95,7 @@ class RewardMachine:
             yield rules.name_of(state), reward, rules.is_final(state)
 
     def __repr__(self) -> str:
-        return f"<RewardMachine {self.name}: {len(self.states)} states>"
+        return f"<RewardMachine {self.name}: {len(self.states)} states, {self.final.sum()} final>"
 
     def _repr_svg_(self) -> str:
         from rmlang.views.diagrams import machine_svg

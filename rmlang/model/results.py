@@ -39,6 +39,13 @@ class Learned:
     """None where the environment has no model or the true machine is unknown."""
     differs_on: Trace | None = None
 
+    @property
+    def source(self) -> str:
+        """A `machine` block to paste into a spec."""
+        from rmlang.views.source import machine_source
+
+        return machine_source(self.machine)
+
 
 @dataclass(frozen=True, eq=False)
 class Run:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import pkgutil
 import sys
 from collections.abc import Iterator
 from functools import cache
@@ -14,12 +13,14 @@ import lark
 from lark.parsers.lalr_analysis import Shift
 from platformdirs import user_cache_path
 
+from rmlang.folders import bundled
+
 END_OF_TEXT = "$END"
 
 
 @cache
 def parser() -> lark.Lark:
-    grammar = pkgutil.get_data("rmlang.grammar", "rmlang.lark") or b""
+    grammar = (bundled("grammar") / "rmlang.lark").read_bytes()
     # The cache is a pickle, so it belongs in the user's own folder. Lark does without it where
     # it cannot be read or written.
     folder = user_cache_path("rmlang")

@@ -16,7 +16,7 @@ from rmlang.views import story
 from rmlang.views.curves import curves_svg
 from rmlang.views.diagrams import machine_svg
 from rmlang.views.results import Column, assignments, comparison, footnotes, problems, title
-from rmlang.views.source import counted, machine_source
+from rmlang.views.source import counted
 from rmlang.views.world_svg import world_svg
 
 _ILLUSTRATED = 24
@@ -94,8 +94,10 @@ def _group(
         if illustrated:
             blocks.append(machine_figure("The learned machine", run.learned.machine))
         yield _beside(blocks)
-        yield from (_tag("p", line) for line in [*story.verdicts(run), *story.across_seeds(group)])
-        yield _folded("The learned machine as a block", machine_source(run.learned.machine))
+        yield from (
+            _tag("p", line) for line in [*story.verdicts(run, spec), *story.across_seeds(group)]
+        )
+        yield _folded("The learned machine as a block", run.learned.source)
         blocks = []
     if moments := story.timeline(run):
         when, what = map(list, zip(*moments, strict=True))

@@ -9,10 +9,12 @@ from textwrap import indent
 
 from rmlang.model.alphabet import Trace
 from rmlang.model.comparison import Group, Results
+from rmlang.model.machine import RewardMachine
 from rmlang.model.results import Event, Run
+from rmlang.model.spec import Spec
 from rmlang.views.layout import runs_of
 from rmlang.views.results import seeds_text, title
-from rmlang.views.source import counted, machine_source, trace_text
+from rmlang.views.source import counted, trace_text
 from rmlang.views.world_text import world_text
 
 _STORIES, _REVISIONS_LISTED, _STEPS_LISTED = 6, 5, 10
@@ -29,14 +31,14 @@ def stories_text(results: Results) -> str:
 
     stories = []
     for group in groups[:_STORIES]:
-        run = group.typical
+        run, spec = group.typical, results.spec_of(group.typical)
         parts = ["\n".join(f"{when}  {what}" for when, what in timeline(run))]
         if run.learned:
-            parts.append(once("machine", machine_source(run.learned.machine), group))
+            parts.append(once("machine", run.learned.source, group))
             advice = run.settings.advice if len(group.runs) > 1 else ()
             fates = [f"Advice `{name}`: {fate(group, name)}." for name in advice]
-            parts.append("\n".join([*verdicts(run), *across_seeds(group), *fates]))
-        if run.route and (spec := results.spec_of(run)) and spec.mdp:
+            parts.append("\n".join([*verdicts(run, spec), *across_seeds(group), *fates]))
+        if run.route and spec and spec.mdp:
             parts.append(once("route", world_text(spec.mdp, run.route), group))
         body = indent("\n\n".join(filter(None, parts)), "  ")
         stories.append(f"{title(group)}, {whose(group)}\n\n{body}")
@@ -78,7 +80,7 @@ def refutation(event: Event) -> str:
     return f"it rejects a reward after {compact(event.trace)}"
 
 
-def verdicts(run: Run) -> Iterator[str]:
+def verdicts(run: Run, spec: Spec | None) -> Iterator[str]:
     assert run.learned
     learned = run.learned
     if learned.equivalent is None:
@@ -86,8 +88,11 @@ def verdicts(run: Run) -> Iterator[str]:
     elif learned.equivalent:
         yield f"Equivalent to `{run.task}` in this environment."
     else:
-        trace = compact(learned.differs_on or ())
-        yield f"Not equivalent to `{run.task}`: they differ after {trace}"
+        trace = learned.differs_on or ()
+        yield f"Not equivalent to `{run.task}`: they differ after {compact(trace)}."
+        if trace and spec and (true := spec.machines.get(run.task)):
+            does = _last_step(learned.machine, trace), _last_step(true, trace)
+            yield f"There it {does[0]}, and `{run.task}` {does[1]}."
     if run.failure:
         yield "This is the last hypothesis before the run stopped."
     elif learned.minimal:
@@ -135,6 +140,11 @@ def compact(trace: Trace) -> str:
     labelled = [", ".join(sorted(letter)) for letter in trace if letter]
     last = runs_of(["…"] * (len(labelled) > _STEPS_LISTED) + labelled[-_STEPS_LISTED:])
     return f"{len(trace):,} steps with " + (f"the labels {last}" if labelled else "no labels")
+
+
+def _last_step(machine: RewardMachine, trace: Trace) -> str:
+    *_, (_, reward, final) = machine.run(trace)
+    return f"pays {reward.mean:.6g}" + " and ends the episode" * final
 
 
 def _revisions(events: Sequence[Event]) -> str:

@@ -66,3 +66,35 @@ def test_noisy_rewards_need_the_noise(tmp_path, capsys):
 def test_bad_input_gets_a_message(arguments, status, message, capsys):
     assert main(["infer", *arguments]) == status
     assert message in capsys.readouterr().err
+
+
+def test_a_log_of_events_alone_gives_a_machine_that_idles_on_empty_steps():
+    source = rmlang.infer([[("key", 0), ("door", 1, True)], [("door", -1), ("door", -1)]]).source
+    assert paid(source, "key, door", ["", "door", "key", "", "door"]) == [0, -1, 0, 0, 1]
+
+
+def test_a_noise_that_is_slightly_too_small_is_pointed_out():
+    episodes = [[("a", 0.8), ("a", 1.2)], [("a", 0.9)]]
+    (warning,) = rmlang.infer(episodes, noise=0.39).warnings
+    assert "1 state would do" in warning.message
+    assert not rmlang.infer(episodes, noise=0.4).warnings
+
+
+def test_rounding_is_named_as_the_cause_of_a_conflict():
+    with pytest.raises(rmlang.RmlangError, match="only by rounding"):
+        rmlang.infer([[("a", 0)], [("a", 5.55e-17), ("b", 1)]])
+
+
+@pytest.mark.ltl
+def test_a_formula_is_advice_and_its_misspelt_label_is_named():
+    inferred = rmlang.infer(DELIVERIES, advice=rmlang.ltl("F Coffee"))
+    assert inferred.dropped_advice == ("advice1",)
+    assert "did you mean `coffee`" in inferred.warnings[0].help
+
+
+@pytest.mark.parametrize(
+    "wrong", [{"traces": None}, {"noise": "0.4"}, {"max_states": 2.5}, {"advice": ["name"]}]
+)
+def test_arguments_of_the_wrong_kind_are_refused(wrong):
+    with pytest.raises(rmlang.RmlangError):
+        rmlang.infer(**{"traces": DELIVERIES, **wrong})

@@ -99,3 +99,15 @@ def test_what_is_written_reads_back_with_every_kind_of_ending(read):
 def test_faulty_lists_get_their_cause_and_place(episodes, message):
     with pytest.raises(RmlangError, match=message):
         traces_of(episodes)
+
+
+def test_a_note_may_span_lines_but_an_open_quote_is_refused(read):
+    noted = CLEAN.replace("done", "done,note").replace("1,a,0,0", '1,a,0,0,"first\ntry"')
+    assert read(noted) == EPISODES
+    with pytest.raises(RmlangError, match="left open"):
+        read(noted.replace('try"', "try"))
+
+
+def test_two_files_of_one_episode_each_are_not_read_as_one_episode(read):
+    with pytest.raises(RmlangError, match="second header"):
+        read("episode,labels,reward\n1,a,0\n" * 2)

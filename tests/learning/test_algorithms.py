@@ -167,4 +167,16 @@ def test_a_reward_that_no_label_shows_ends_the_run_with_that_cause():
     (run,) = rmlang.run(spec)
     assert "no label shows" in run.failure.render()
     assert run.steps < 10_000
-    assert run.learned is not None
+    assert not run.learned.minimal
+
+
+def test_a_run_that_stops_before_any_hypothesis_is_shown_and_saved(tmp_path):
+    spec = rmlang.loads("""
+        environment gymnasium { id = "Taxi-v4" }
+        labels { delivered = reward == 20 }
+        learn jirp { task = environment; max_states = 1; seeds = 2 }
+    """)
+    results = rmlang.run(spec, out=tmp_path / "run", jobs=1)
+    assert any(run.failure and not run.events for run in results)
+    assert len(rmlang.open_run(results.folder)) == 2
+    assert all("machine learned" in run.learned.source for run in results)
