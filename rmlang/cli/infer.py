@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 import rmlang
-from rmlang.cli.common import UsageError, assignment, print_json, report
+from rmlang.cli.common import UsageError, add_set_argument, print_json, report
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,14 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--advice", metavar="FILE", help="a .rm file whose advice the machine should respect")
     add("--max-states", type=int, metavar="N", help="look for no larger machine")
     add("--prove", action="store_true", help="prove it minimal, however long that takes")
-    add(
-        "--set",
-        action="append",
-        default=[],
-        type=assignment,
-        metavar="NAME=VALUE",
-        help="override a constant of the advice file (repeatable)",
-    )
+    add_set_argument(parser)
 
 
 def execute(args: argparse.Namespace) -> int:
