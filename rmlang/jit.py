@@ -51,7 +51,10 @@ class _Announcer(event.Listener):  # type: ignore[misc]
     def on_start(self, happening: event.Event) -> None:
         if not self.announced and happening.data["dispatcher"].__module__.startswith("rmlang."):
             self.announced = True
-            logging.getLogger("rmlang").warning("Compiling kernels; later runs will reuse them.")
+            later = "later runs will reuse them"
+            if not happening.data["dispatcher"].stats.cache_path:
+                later = "to keep them, set NUMBA_CACHE_DIR to a folder that you can write to"
+            logging.getLogger("rmlang").warning("Compiling kernels; %s.", later)
 
     def on_end(self, happening: event.Event) -> None:
         pass

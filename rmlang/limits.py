@@ -36,3 +36,4 @@ NUMBERED_OBSERVATIONS = 100_000
 TRACES_BYTES = 256_000_000
 RUNS = 100_000
 """Learn blocks times tasks, seeds and sweep points, in one experiment."""
+WALK_STEPS = 1_000_000

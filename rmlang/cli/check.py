@@ -50,6 +50,8 @@ def _json(facts: MachineFacts) -> dict[str, object]:
 
 
 def _lines(spec: Spec, analysis: Analysis) -> Iterator[str]:
+    if not (spec.labels or spec.machines or spec.advice or spec.mdp or spec.gymnasium):
+        yield "no environment, labels, machines or advice"
     if mdp := spec.mdp:
         sizes = f"{counted(mdp.states, 'state')}, {counted(len(mdp.actions), 'action')}"
         yield f"environment: {sizes}, {counted(len(spec.labels), 'label')}"

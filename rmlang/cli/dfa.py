@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
+import re
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
@@ -48,6 +50,10 @@ def execute(args: argparse.Namespace) -> int:
     form = _format(args)
     if [args.file, args.ltl, args.regex].count(None) != 2:
         raise UsageError("give one of FILE, --ltl and --regex")
+    if args.file and re.search(r"[ (&|*]", args.file) and not os.path.lexists(args.file):
+        raise error(
+            f"cannot read {args.file}: no such file", help="a formula follows --ltl or --regex"
+        )
     labels = None
     if args.file is None:
         if args.set:

@@ -98,7 +98,10 @@ class Checker:
             case ex.Index(subject=subject):
                 if scope.external and subject.text == "observation":
                     return scope.external(expression)
-                raise error("only the `observation` of a Gymnasium label can be indexed", span)
+                call = 'write `info("key")`' if subject.text == "info" else None
+                raise error(
+                    "only the `observation` of a Gymnasium label can be indexed", span, call
+                )
         raise error("expected one value, found a list", span, number_help(span.text))
 
     def _all(self, operands: tuple[ex.Expression, ...], scope: Scope, kind: Kind) -> list[Term]:

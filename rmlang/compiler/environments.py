@@ -21,7 +21,7 @@ from rmlang.compiler.settings import number_of
 from rmlang.compiler.terms import TRUE, Slot, Term, Value, junction
 from rmlang.compiler.variables import check_updates, declare, slots
 from rmlang.compiler.worlds import World
-from rmlang.diagnostics import Diagnostic, Span, error, warning
+from rmlang.diagnostics import Diagnostic, Span, did_you_mean, error, warning
 from rmlang.model.external import GymDeclaration
 from rmlang.syntax import expressions as ex
 from rmlang.syntax import tree
@@ -83,6 +83,9 @@ class EnvironmentCompiler:
                     if word in _ELSEWHERE:
                         raise error(f"unknown setting `{word}`", span, _ELSEWHERE[word])
                     if word not in known and not kinds:
+                        if self._kind == "gymnasium" and not did_you_mean(word, known):
+                            hint = f"to pass it to the environment, write `option {word} = …`"
+                            raise error(f"unknown setting `{word}`", span, hint)
                         raise unknown("setting", item.name, known)
                 else:
                     (word, kinds), span = _STATEMENTS[type(item)], item.span
@@ -152,7 +155,9 @@ class EnvironmentCompiler:
     def _check_tiles(self, grid: grids.Grid) -> None:
         program = self._program
         users = (*program.all(tree.Def), *program.all(tree.Labels), self._environment)
-        grid.map.check("".join(tiles.value for tiles in grids.tiles_mentioned(users)))
+        mentions = grids.tiles_mentioned(users)
+        grid.map.check("".join(tiles.value for tiles in mentions))
+        self.warnings += [*grid.words_for_tiles(mentions), *grid.misspelt_moves()]
         self.warnings += [
             warning(f"the map has no tile `{tile}`", tiles.span)
             for tiles in grids.tiles_mentioned(self._environment)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import combinations
 
 import numpy as np
@@ -13,11 +13,11 @@ from rmlang.compiler.dynamics import Branch, Rule, Stage
 from rmlang.compiler.maps import Drawing, Legend, Map, read_drawing
 from rmlang.compiler.names import MOVES, Scope
 from rmlang.compiler.program import Program
-from rmlang.compiler.reporting import each, unknown
+from rmlang.compiler.reporting import each, listed, unknown
 from rmlang.compiler.settings import choice_of
 from rmlang.compiler.terms import TRUE, Lookup, Slot, Term, Value, apply, choice, junction, show
 from rmlang.compiler.variables import Domain, Update
-from rmlang.diagnostics import Span, error
+from rmlang.diagnostics import Diagnostic, Span, did_you_mean, error, warning
 from rmlang.model.arrays import Bools
 from rmlang.syntax import expressions as ex
 from rmlang.syntax import tree
@@ -89,6 +89,26 @@ class Grid:
         if not tiles.value:
             raise error("this names no tile", tiles.span)
         return _here(self.map.tiles(tiles.value), first_slot)
+
+    def words_for_tiles(self, mentions: list[ex.Text]) -> Iterator[Diagnostic]:
+        for tiles in mentions:
+            word, distinct = tiles.value, dict.fromkeys(tiles.value)
+            if len(word) > 2 and word.isalpha():
+                present = [tile for tile in distinct if self.map.tiles(tile).any()]
+                if len(present) < len(word):
+                    message = f"this is not a name: it means any of the tiles {listed(distinct)}"
+                    yield warning(message, tiles.span, "write one character for each tile")
+
+    def misspelt_moves(self) -> Iterator[Diagnostic]:
+        for action in (item for item in self._environment.items if isinstance(item, tree.Action)):
+            words = [name.text for name in action.names]
+            missing = [move for move in MOVES if move not in words]
+            for name in (name for name in action.names if name.text not in MOVES):
+                # Alone, `light` is an action of its own; among moves, it is a slip.
+                alike = [move for move in missing if sorted(move) == sorted(name.text.lower())]
+                if hint := did_you_mean(name.text, missing if len(missing) < len(MOVES) else alike):
+                    message = f"`{name.text}` is a new action, which does not move the agent"
+                    yield warning(message, name.span, hint)
 
     def in_wall(self) -> Term:
         return _here(self.map.solid)

@@ -79,11 +79,13 @@ def _check_rows(rows: list[str], drawing: Drawing) -> None:
     for number, length in enumerate(lengths):
         if length != usual:
             others = "the others have" if counts[usual] == len(rows) - 1 > 1 else "another has"
-            raise error(
-                f"this row of the map has {length} characters, but {others} {usual}",
-                drawing.span(number, 0, length),
-                "rows must be equally long; blanks at the end do not count, so write floor as `.`",
+            hint = (
+                "rows must be equally long; blanks at the end do not count, so write floor as `.`"
             )
+            if length > usual and rows[number][usual:].lstrip().startswith("# "):
+                hint = "a map holds no comments, since `#` is a wall"
+            message = f"this row of the map has {length} characters, but {others} {usual}"
+            raise error(message, drawing.span(number, 0, length), hint)
 
 
 class Map:

@@ -105,6 +105,8 @@ class Names:
             return error(f"`{text}` is not a guard", span, hint)
         if text.lower() in _NOT_NUMBERS:
             return error(f"`{text}` is not a number", span, "numbers must be finite")
+        if text in ("obs", "state") and "observation" in scope.names:
+            return error(f"unknown name `{text}`", span, "write `observation`")
         if text in _SPELLINGS:
             return error(f"unknown name `{text}`", span, f"write `{_SPELLINGS[text]}`")
         if scope.reads_labels and wants_truth:

@@ -74,13 +74,16 @@ class _Translator:
         if find_spec("spot") is None:
             raise _missing(span)
         script = Path(__file__).with_name("spot_worker.py")
-        self._process = process = subprocess.Popen(
-            [sys.executable, "-P", script, str(limits.TRANSLATION_SECONDS)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-        )
+        try:
+            self._process = process = subprocess.Popen(
+                [sys.executable, "-P", script, str(limits.TRANSLATION_SECONDS)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            )
+        except OSError as failure:
+            raise error(f"cannot start a process for Spot: {failure}", span) from None
         assert process.stdout
         if not process.stdout.readline():
             raise _missing(span)

@@ -82,7 +82,7 @@ def infer(
     if not isinstance(verdict, Fit):
         raise RmlangError(explain(verdict, recorded.sample, noise, recorded.names))
     dropped = tuple(refutation.advice for refutation in verdict.dropped)
-    warnings = [*_unseen_labels(given, recorded)]
+    warnings = [*_doubtful_labels(given, recorded)]
     warnings += [_refuted(refutation, recorded) for refutation in verdict.dropped]
     warnings += [
         warning(f"found no machine that is compatible with advice `{one.name}`, so it is not used")
@@ -126,8 +126,12 @@ def _advice(source: AdviceSource) -> list[Advice]:
     return [Advice(name, one) if isinstance(one, Dfa) else one for name, one in source.items()]
 
 
-def _unseen_labels(advice: Sequence[Advice], recorded: Traces) -> Iterator[Diagnostic]:
+def _doubtful_labels(advice: Sequence[Advice], recorded: Traces) -> Iterator[Diagnostic]:
     seen = recorded.sample.alphabet.labels
+    spellings: dict[str, str] = {}
+    for label in seen:
+        if (first := spellings.setdefault(label.casefold(), label)) != label and len(label) > 1:
+            yield warning(f"`{first}` and `{label}` count as two labels")
     for one in advice:
         for label in one.dfa.rules.labels if isinstance(one.dfa.rules, Language) else ():
             if label not in seen:

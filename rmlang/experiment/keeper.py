@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 
 from rmlang.diagnostics import Diagnostic, RmlangError
@@ -18,10 +18,12 @@ from rmlang.views.results import assignments, told_once
 
 _TABLES_SECONDS, _TABLES_SHARE = 0.5, 0.02
 """While runs come in, the tables are rewritten this often, if that takes no more of the time."""
+_BACKLOG = 100
+"""With more runs than this unsaved, training pauses, since Ctrl-C would have to wait for them."""
 
 
 class Keeper:
-    """Saving has a thread of its own: workers do not wait for it, and Ctrl-C does not break it."""
+    """Saving has a thread of its own: workers rarely wait for it, and Ctrl-C does not break it."""
 
     def __init__(
         self,
@@ -52,6 +54,7 @@ class Keeper:
         return len(self._runs)
 
     def take(self, job: Job, outcome: Outcome) -> None:
+        saving = None
         with self._guard:
             self.steps += job.learn.settings.steps
             if isinstance(outcome, Exception):
@@ -61,6 +64,9 @@ class Keeper:
                 if self._runs.setdefault(number, run) is run and self._folder:
                     saving = self._saver.submit(self._save, self._folder, number, run)
                     saving.add_done_callback(self._note_fault)
+            is_behind = len(self._runs) - self.saved > _BACKLOG
+        if saving and is_behind:
+            wait([saving])
 
     def check(self) -> None:
         """Raises if something could not be saved."""

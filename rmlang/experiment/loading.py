@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TypeAlias, TypeVar
@@ -16,6 +17,10 @@ from rmlang.model.spec import Spec
 
 SpecOrPath: TypeAlias = Spec | str | os.PathLike[str]
 _Value = TypeVar("_Value")
+_OTHER_FILES = (
+    (r"\d+ *(#.*)?\n\[", "a reward_machines task file", "convert"),
+    (r'(?i)"?episode"?[,;\t]', "a traces file", "infer"),
+)
 
 
 def as_spec(spec: SpecOrPath, set: Mapping[str, object] | None = None) -> Spec:
@@ -35,7 +40,11 @@ def load(path: str | os.PathLike[str], set: Mapping[str, object] | None = None) 
     name = path_name(path)
     if "\n" in name:
         raise error("expected a path, not a spec's text", help="compile text with rmlang.loads")
-    return loads(read_text(name), set, name)
+    text = read_text(name)
+    for pattern, kind, command in _OTHER_FILES:
+        if re.match(pattern, text):
+            raise error(f"{name} is {kind}, not a spec", help=f"`rmlang {command}` reads it")
+    return loads(text, set, name)
 
 
 def loads(text: str, set: Mapping[str, object] | None = None, name: str = "<string>") -> Spec:

@@ -33,6 +33,8 @@ from rmlang.model.spec import Constant, Spec
 from rmlang.views.results import problems
 
 _log = logging.getLogger("rmlang")
+_QUICK_TABLES = 1000
+"""For more runs, the tables take too long to write after Ctrl-C."""
 
 
 class Unfinished(RmlangError):
@@ -238,7 +240,8 @@ def _saved(keeper: Keeper, folder: RunFolder | None, plugins: Plugins) -> Iterat
             folder.write_report(results)
     except KeyboardInterrupt:
         with contextlib.suppress(RmlangError):
-            folder.write_tables(keeper.results())
+            if len(keeper) <= _QUICK_TABLES:
+                folder.write_tables(keeper.results())
         _log.warning("%s.", kept())
         raise
     except RmlangError as failure:

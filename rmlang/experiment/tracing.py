@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from rmlang import limits
 from rmlang.diagnostics import Source, Span, did_you_mean, error
 from rmlang.experiment.loading import SpecOrPath, as_spec
 from rmlang.model.alphabet import Labels, Letter, letters_of
@@ -82,7 +83,7 @@ def _follow(spec: Spec, letters: Sequence[Letter]) -> list[Step]:
 
 
 def _parse_actions(text: str, mdp: Mdp) -> list[int]:
-    words = list(re.finditer(r"([^\s;,×]+)(?:\s*×([1-9]\d{0,4}))?", text))
+    words = list(re.finditer(r"([^\s;,×]+)(?:\s*×([1-9]\d{0,17}))?", text))
     listing = f"the actions are: {', '.join(mdp.actions)}"
     if not words:
         raise error("no action was given", help=listing)
@@ -91,4 +92,6 @@ def _parse_actions(text: str, mdp: Mdp) -> list[int]:
             span = Span(Source("<actions>", text), *word.span(1))
             hint = did_you_mean(word[1], mdp.actions) or listing
             raise error(f"unknown action `{word[1]}`", span, hint)
+    if sum(int(word[2] or 1) for word in words) > limits.WALK_STEPS:
+        raise error(f"these are more actions than the limit of {limits.WALK_STEPS:,}")
     return [mdp.actions.index(word[1]) for word in words for _ in range(int(word[2] or 1))]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
+from typing import Generic, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 
@@ -25,6 +25,13 @@ class Rules(Protocol[State, Output_co]):
     def start(self) -> State: ...
 
     def step(self, state: State, letter: Letter, /) -> tuple[State, Output_co]: ...
+
+
+@runtime_checkable
+class _Selective(Protocol):
+    """Rules that read only some labels."""
+
+    labels: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,18 +56,37 @@ def tabulate(
     states = list(dict.fromkeys([rules.start, *known]))
     number = {state: index for index, state in enumerate(states)}
     most = min(limits.AUTOMATON_STATES, limits.AUTOMATON_CELLS // max(len(alphabet), 1))
+    letters, places = _told_apart(rules, alphabet)
     targets, outputs = [], []
     for state in states:
-        steps = [rules.step(state, letter) for letter in alphabet.letters]
+        steps = [rules.step(state, letter) for letter in letters]
         for target, _ in steps:
             if target not in number:
                 number[target] = len(states)
                 states.append(target)
         if len(states) > most:
-            raise error(f"{what} has more states than the limit of {most:,}", span)
+            cells = (
+                f"with {len(alphabet):,} letters, more would pass {limits.AUTOMATON_CELLS:,} cells"
+            )
+            notes = [cells] * (most < limits.AUTOMATON_STATES)
+            raise error(f"{what} has more states than the limit of {most:,}", span, notes=notes)
         targets.append([number[target] for target, _ in steps])
         outputs.append([output for _, output in steps])
-    return Table(tuple(states), np.array(targets, np.int32), outputs)
+    table = np.array(targets, np.int32).take(places, axis=1)
+    return Table(tuple(states), table, [[row[place] for place in places] for row in outputs])
+
+
+def _told_apart(rules: object, alphabet: Alphabet) -> tuple[list[Letter], list[int]]:
+    """A letter of each kind that the rules can tell apart, and each letter's place among those."""
+    labels = frozenset(rules.labels) if isinstance(rules, _Selective) else None
+    letters: list[Letter] = []
+    kinds: dict[Letter, int] = {}
+    places = []
+    for letter in alphabet.letters:
+        places.append(kinds.setdefault(letter if labels is None else letter & labels, len(kinds)))
+        if len(kinds) > len(letters):
+            letters.append(letter)
+    return letters, places
 
 
 def pair_up(first: Ints, second: Ints, going: Bools, alphabet: Alphabet) -> tuple[Ints, Ints, Ints]:

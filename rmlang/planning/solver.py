@@ -13,6 +13,7 @@ from rmlang.model.arrays import Floats, Ints
 from rmlang.model.mdp import Mdp
 from rmlang.model.payoffs import Payoffs
 from rmlang.planning import bellman
+from rmlang.planning.shortcut import Shortcut
 
 _ANY_ACTION = np.empty((0, 0), np.int32)
 _OUTCOMES_PER_CALL = 10_000_000
@@ -61,10 +62,13 @@ def solve(
     allowed = max(precision * (1 - mdp.discount), 1e-15), negligible * (1 - mdp.discount)
     budget = _OUTCOMES_PER_CALL * mdp.states // (len(mdp.successor) + mdp.states) + 1
     component = sweep = 0
+    shortcut = Shortcut(equations, 1 if policy is not None else len(mdp.actions))
     while component < count:
         component, sweep = bellman.settle(
             product, order, bounds, values, equations, *allowed, component, sweep, budget
         )
+        if sweep:
+            shortcut.offer(component, int(bounds[component + 1] - bounds[component]), sweep)
     value = float(values[mdp.starts] @ mdp.start_probability)
     return Solution(value, values.reshape(len(payoffs), mdp.states), product)
 

@@ -49,6 +49,9 @@ _HABITS = (
     *(_Habit(_AFTER_FORMULA, rf"(?i)‸({words})\b", _NO_OPERATOR, f"write `{op}`")
       for words, op in _INFIXES.items()),
     _Habit(_AFTER_FORMULA, r"‸(\^|xor\b)", _NO_OPERATOR, "write `!(a <-> b)`"),
+    _Habit(_AFTER_FORMULA, r"\w ‸(?:[=!<>]=|[<>] [\w-])",
+           "a formula reads labels, and cannot compare",
+           "name the comparison in a `labels` block, and use that label"),
     _Habit("_CAUSES", r"‸([⇒⟹⟶▶▹⊳])", "`{0}` cannot stand here", "write `=>`"),
     # Regular expressions
     _Habit("_NOT", r"\[ ‸\^ (\w*)", "`^` does not negate", "write `[!{0}]`"),
@@ -57,6 +60,11 @@ _HABITS = (
     _Habit("COMMA", r"[^=]\{ (\w+) ‸(?::|\.\.) (\w+) \}",
            "a `,` stands between the counts", "write `{{{0},{1}}}`"),
     # Environments
+    _Habit("NAME", r"^environment ‸\{", "this environment has no kind",
+           "write `environment grid`, `environment mdp` or `environment gymnasium`"),
+    _Habit("RPAR", r"\bobservation \)? [=!]= \([^()]*‸,", "there are no tuples",
+           "compare the parts, as in `observation[0] == 1 & observation[1] == 2`"),
+    _Habit("DIVIDE", r"‸\?.*:", "there is no `? :` operator", "write `if c then a else b`"),
     _Habit("RPAR", r"^start = \([^()]*‸,", "a start is not given by its coordinates",
            "put `@` on the map"),
     _Habit("RPAR", r"^(?:option\b|task =|advice =).*‸,",
@@ -77,6 +85,14 @@ _HABITS = (
            "leave it out, as in `reward 1`"),
     _Habit("REWARD", r"\bon\b(?!.*\bdo\b).*‸, (?!\s|\d|reward\b|do\b|\w+ ->)",
            "a comma cannot join guards", "write `&` for both, or `|` for either"),
+    _Habit("_ARROW", r"^(init|initial)\b ‸", "unknown keyword `{0}`", "write `start`", (-1, -1)),
+    _Habit("_ARROW", r"^(terminals?)\b ‸", "unknown keyword `{0}`", "write `final`", (-1, -1)),
+    _Habit("_ARROW", r"^(states?)\b ‸", "unknown keyword `{0}`",
+           "states need no declaration: name them in `start` and in transitions", (-1, -1)),
+    # Experiments
+    _Habit("LBRACE", r"^learn (\w+) ‸(?:[;\n]|$)", "a `learn` block needs its braces",
+           "write `learn {0} {{}}`"),
+    _Habit(None, r"(?i)\bq‸-learning", "a name cannot hold a hyphen", "write `qlearning`", (-1, 1)),
     # Names
     _Habit(None, r"\b([^\W\d]\w*)‸-(\w+)", "a name cannot hold a hyphen", "write `{0}_{1}`",
            (-1, 1)),

@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 
 import rmlang
 from rmlang.analysis.judge import Judge
+from rmlang.model.payoffs import Payoffs
 from rmlang.model.policy import Policy
+from rmlang.planning.solver import solve
 from tests.oracles import exact_value, small_specs, values_of_all_policies
 
 ROOT = Path(__file__).parents[2]
@@ -97,3 +99,21 @@ def test_never_finishing_under_a_step_cost_is_not_solved():
     judge = corridor(80, "final done; s -> done on goal; s -> s otherwise reward -1")
     assert judge.optimum - judge.worst < 0.03 * abs(judge.optimum)
     assert judge.solved_at([(0, judge.worst)], tolerance=0.03) is None
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_wandering_policy_at_the_highest_discount_has_the_value_of_its_linear_system(seed):
+    rows = "\n".join(["@......a", *["........"] * 5, "b......."])
+    spec = rmlang.loads(f'''
+        environment grid {{
+          map = """{rows}"""
+          slip = 0.3; discount = 0.999999
+        }}
+        labels {{ a = at "a"; b = at "b" }}
+        machine m {{ start s; s -> t on a; t -> s on b reward 1 }}
+    ''')
+    mdp, machine = spec.mdp, spec.machines["m"]
+    actions = np.random.default_rng(seed).integers(4, size=(mdp.states, 1)).astype(np.int32)
+    expected = exact_value(mdp, machine, lambda state, memory: actions[state, 0])
+    value = solve(mdp, Payoffs.of(machine), actions.repeat(2, axis=1)).value
+    assert value == pytest.approx(expected, rel=1e-7)

@@ -40,6 +40,9 @@ FILES = {
 }
 
 ERRORS = {
+    "option as a setting": gym("is_rainy = true"),
+    "python habits in a label": gym() + 'labels { a = obs == 1; b = info["prob"] == 1 }',
+    "comment in a map": grid(rows=("@.g", "...  # floor", "...")),
     # Imports and names
     "import_cycle": 'import "loop.rm"',
     "import_with_errors": 'import "broken.rm" with a = 1',
@@ -187,6 +190,8 @@ ERRORS = {
 }
 
 WARNINGS = {
+    "word for a tile": grid() + 'labels { named = at "goal" }',
+    "misspelt move": grid("action up, rigth { nothing }", "action light { nothing }"),
     "label_never_holds": COUNTER + "labels { over = n > 2 }",
     "missing_tile": grid('block "D" when true'),
     "transition_never_fires": COUNTER
