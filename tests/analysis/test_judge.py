@@ -114,6 +114,6 @@ def test_a_wandering_policy_at_the_highest_discount_has_the_value_of_its_linear_
     ''')
     mdp, machine = spec.mdp, spec.machines["m"]
     actions = np.random.default_rng(seed).integers(4, size=(mdp.states, 1)).astype(np.int32)
-    expected = exact_value(mdp, machine, lambda state, memory: actions[state, 0])
+    expected = exact_value(mdp, machine, lambda state, at, memory: actions[state, 0])
     value = solve(mdp, Payoffs.of(machine), actions.repeat(2, axis=1)).value
     assert value == pytest.approx(expected, rel=1e-7)
