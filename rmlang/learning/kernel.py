@@ -43,8 +43,9 @@ AGENT = _record(
 )
 # One transition of the memory. `carry` includes the discount; `low` and `high` bound what it paid.
 EDGE = _record(next="u8", reward="f8", carry="f8", low="f8", high="f8")
-# What an action has done in a state: its first outcome, until it shows another.
-TRIAL = _record(visits="i8", reward="f8", outcome="i8")
+# What an action has done in a state: its first outcome, until it shows another. `streak`
+# counts the last updates that all raised Q, or all did not.
+TRIAL = _record(reward="f8", outcome="i8", visits="f4", streak="u1", rising="?")
 # One stage of an episode: act on `role` until it takes a final step or `steps` have passed.
 CUE = _record(
     role="u8",
@@ -66,6 +67,7 @@ TASK_EDGE = _record(next="u4", ends="?", low="f8", high="f8", mode="f8")
 EPISODE_OVER, SURPRISED, LOG_FULL, NEW_LETTER = 1, 2, 4, 8
 
 _VARIED = -1
+_STREAK = 8
 _NOT_ENDED, _MACHINE_ENDED, _WORLD_ENDED = int(End.NONE), int(End.MACHINE), int(End.WORLD)
 
 
@@ -132,18 +134,22 @@ def _enter_cue(agent: Record, script: Records) -> None:
 
 
 @inline
-def _rate(agent: Record, trial: Record, outcome: np.int64, reward: float) -> float:
-    """1 while an action has shown one outcome, as that is then exact; falling once it varies."""
+def _rate(agent: Record, trial: Record, outcome: np.int64, reward: float, rising: bool) -> float:
+    """1 while an action has shown one outcome, as that is then exact. Once it varies, the rate
+    falls with each visit: faster where updates turn, as Q is then near its goal, and not at all in
+    a long streak, as Q then has far to go."""
     if trial.visits == 0:
         trial.outcome, trial.reward = outcome, reward
     elif (trial.outcome != outcome) | (trial.reward != reward):
         trial.outcome = _VARIED
-    trial.visits += 1
-    if agent.rate > 0:
-        return float(agent.rate)
-    if trial.outcome == _VARIED:
-        return float((agent.patience + 1) / (agent.patience + trial.visits))
-    return 1.0
+    if trial.outcome != _VARIED or agent.rate > 0:
+        trial.visits += np.float32(1)
+        return float(agent.rate) if agent.rate > 0 else 1.0
+    streak = trial.streak * (trial.rising == rising)
+    counts = streak < _STREAK
+    trial.visits += np.float32(counts + (streak == 0))
+    trial.streak, trial.rising = streak + counts, rising
+    return float((agent.patience + 1) / (agent.patience + trial.visits))
 
 
 @inline
@@ -163,20 +169,24 @@ def _learn(
     outcome = np.int64(successor) << 32 | np.int64(letter) << 2
     if agent.counterfactual:
         # QRM: every memory state learns from the step, all from the same old values.
-        rate = _rate(agent, trials[state, 0, action], outcome | (end == _WORLD_ENDED), 0.0)
-        future = 0.0 if end == _WORLD_ENDED else 1.0
+        future, change = 0.0 if end == _WORLD_ENDED else 1.0, 0.0
         for signed in range(q.shape[1]):
-            edge = edges[letter, np.uint64(signed)]
-            best = _best(q, successor, edge.next)
-            targets[np.uint64(signed)] = edge.reward + future * edge.carry * best
+            memory = np.uint64(signed)
+            edge = edges[letter, memory]
+            target = edge.reward + future * edge.carry * _best(q, successor, edge.next)
+            targets[memory] = target
+            change += target - q[state, memory, action]
+        outcome |= end == _WORLD_ENDED
+        rate = _rate(agent, trials[state, 0, action], outcome, 0.0, change > 0)
         for signed in range(q.shape[1]):
             memory = np.uint64(signed)
             q[state, memory, action] *= 1 - rate
             q[state, memory, action] += rate * targets[memory]
     else:
-        rate = _rate(agent, trials[state, agent.acting, action], outcome | end, reward)
         edge = edges[letter, agent.acting]
         target = reward if end else reward + edge.carry * _best(q, successor, edge.next)
+        rising = target > q[state, agent.acting, action]
+        rate = _rate(agent, trials[state, agent.acting, action], outcome | end, reward, rising)
         q[state, agent.acting, action] *= 1 - rate
         q[state, agent.acting, action] += rate * target
 

@@ -36,6 +36,7 @@ def plain_qrm(mdp, machine, seed, initial, epsilon):
     live = np.flatnonzero(~machine.final)
     q = np.full((mdp.states, len(machine.states), world.actions), float(initial))
     visits, outcomes, patience = Counter(), defaultdict(set), 1 / (1 - mdp.discount)
+    rises = defaultdict(list)
     while True:
         s, u = world.reset(), 0
         for _ in range(mdp.horizon):
@@ -45,14 +46,19 @@ def plain_qrm(mdp, machine, seed, initial, epsilon):
                 a = q[s, u].argmax()
             t, labels, _, end = world.step(a)
             letter = mdp.alphabet.number[labels]
-            visits[s, a] += 1
-            outcomes[s, a].add((t, letter))
-            rate = 1 if len(outcomes[s, a]) == 1 else (patience + 1) / (patience + visits[s, a])
-            best = q[t].max(axis=1)
+            best, targets = q[t].max(axis=1), {}
             for v in live:
                 w = machine.next[v, letter]
                 future = 0 if end == 2 or machine.final[w] else mdp.discount * best[w]
-                q[s, v, a] = (1 - rate) * q[s, v, a] + rate * (machine.means[v, letter] + future)
+                targets[v] = machine.means[v, letter] + future
+            outcomes[s, a].add((t, letter))
+            if varies := len(outcomes[s, a]) > 1:
+                rises[s, a].append(sum(targets[v] - q[s, v, a] for v in live) > 0)
+                visits[s, a] += rises[s, a][-2:] not in ([True] * 2, [False] * 2)
+            visits[s, a] += rises[s, a][-9:] not in ([True] * 9, [False] * 9)
+            rate = (patience + 1) / (patience + visits[s, a]) if varies else 1
+            for v in live:
+                q[s, v, a] = (1 - rate) * q[s, v, a] + rate * targets[v]
             yield q[:, live]
             s, u = t, machine.next[u, letter]
             if end:
