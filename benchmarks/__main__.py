@@ -1,16 +1,19 @@
 """Run every benchmark, or those named. The status is 1 if a target was missed."""
 
 import importlib
+import subprocess
 import sys
 
 from benchmarks.harness import show
 
 TOPICS = ("speed", "given", "hidden", "active", "inference", "ltl", "stepped", "experiments")
 
-all_met = True
-for topic in sys.argv[1:] or TOPICS:
-    print(f"\n### {topic}\n", flush=True)
-    figures = importlib.import_module(f"benchmarks.{topic}").measure()
-    show(figures)
-    all_met &= all(figure.met for figure in figures)
-sys.exit(0 if all_met else 1)
+topics = sys.argv[1:] or TOPICS
+if len(topics) > 1:
+    # A process for each, so that none finds what it times already loaded.
+    runs = [subprocess.run([sys.executable, "-m", "benchmarks", topic]) for topic in topics]
+    sys.exit(any(run.returncode for run in runs))
+print(f"\n### {topics[0]}\n", flush=True)
+figures = importlib.import_module(f"benchmarks.{topics[0]}").measure()
+show(figures)
+sys.exit(not all(figure.met for figure in figures))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import rmlang
 from benchmarks import tasks
-from benchmarks.harness import Figure, show
+from benchmarks.harness import Figure
 from benchmarks.trials import equivalent, example, median, runs, solved, steps_figure
 from rmlang.model.results import Run
 
@@ -77,7 +77,3 @@ def _suite() -> Iterator[Figure]:
     ]:
         spec = example(f"{name}.rm")
         yield beside(name, runs(spec, "active", noise=noise, steps=100_000), runs(spec, passive))
-
-
-if __name__ == "__main__":
-    show(measure())

@@ -4,7 +4,7 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from benchmarks.harness import EXAMPLES, RMLANG, Figure, import_numba_seconds, seconds, show
+from benchmarks.harness import EXAMPLES, RMLANG, Figure, import_numba_seconds, seconds
 
 _DELIVER = EXAMPLES / "office" / "deliver.rm"
 _LONG_SWEEP = ("--only", "qrm", "--sweep", "slippery=0,0.05,0.1,0.2", "--seeds", "10")
@@ -43,7 +43,3 @@ def _saving(what: str, most: float | None, *arguments: str | Path) -> Figure:
     measured = f"{cost:.2f} s ({cost / import_numba_seconds():.2f} times `import numba`)"
     target = f"at most {most} s" if most else ""
     return Figure(f"Saving, with the report: {what}", measured, target, not most or cost <= most)
-
-
-if __name__ == "__main__":
-    show(measure())

@@ -3,7 +3,7 @@
 import re
 
 import rmlang
-from benchmarks.harness import EXAMPLES, Figure, show
+from benchmarks.harness import EXAMPLES, Figure
 from benchmarks.trials import example, median, runs, solved, steps_figure
 from rmlang.model.spec import Spec
 
@@ -42,7 +42,3 @@ _STEP_COSTS = "".join(
 def _deliver(old: str, new: str) -> Spec:
     path = EXAMPLES / "office/deliver.rm"
     return rmlang.loads(re.sub(f"{old}$", new, path.read_text(), flags=re.M), name=str(path))
-
-
-if __name__ == "__main__":
-    show(measure())

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import rmlang
 from benchmarks import tasks
-from benchmarks.harness import EXAMPLES, Figure, show
+from benchmarks.harness import EXAMPLES, Figure
 from benchmarks.trials import example, median, runs, steps_figure
 
 LADDER = {
@@ -71,7 +71,3 @@ def _advisorl() -> Iterator[Figure]:
     del medians[1]  # The last goal alone is not part of the growing prefix.
     falls = all(more <= less for less, more in itertools.pairwise(medians))
     yield Figure("A longer prefix of the goals helps more", str(falls).lower(), "true", falls)
-
-
-if __name__ == "__main__":
-    show(measure())

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 import rmlang
-from benchmarks.harness import Figure, show
+from benchmarks.harness import Figure
 from benchmarks.recordings import Episode, Table, dense, task, words
 from rmlang.model.sample import End
 
@@ -209,7 +209,3 @@ def _limited(learner: Learner, episodes: list[Episode], fresh: list[Episode]) ->
     finally:
         process.kill()
         process.join()
-
-
-if __name__ == "__main__":
-    show(measure())

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 
 import rmlang
-from benchmarks.harness import RMLANG, Figure, seconds, show
+from benchmarks.harness import RMLANG, Figure, seconds
 
 
 def _sequence(goals: int) -> str:
@@ -89,7 +89,3 @@ def _times(translate: Callable[[str], str]) -> list[float]:
         if "->" not in automaton:
             raise RuntimeError(f"no automaton came out for the {name} pattern")
     return times
-
-
-if __name__ == "__main__":
-    show(measure())

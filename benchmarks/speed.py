@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks import tasks
-from benchmarks.harness import EXAMPLES, RMLANG, Figure, import_numba_seconds, seconds, show
+from benchmarks.harness import EXAMPLES, RMLANG, Figure, import_numba_seconds, seconds
 from benchmarks.trials import example
 
 LONG_RUN = 500_000_000
@@ -101,7 +101,3 @@ def _scale() -> Iterator[Figure]:
         took, gigabytes = time.perf_counter() - started, usage.ru_maxrss / 2**20
         met = status == 0 and took < 60 and gigabytes < 2
         yield Figure(f"`check`, {what}", f"{took:.1f} s, {gigabytes:.2f} GB", "seconds, 2 GB", met)
-
-
-if __name__ == "__main__":
-    show(measure())

@@ -10,7 +10,7 @@ import time
 import gymnasium
 
 import rmlang
-from benchmarks.harness import EXAMPLES, Figure, show
+from benchmarks.harness import EXAMPLES, Figure
 from rmlang.experiment.job import Job
 from rmlang.experiment.training import train
 from rmlang.gym.plugins import load_plugins
@@ -97,7 +97,3 @@ def figure(name, algorithm):
 def measure() -> list[Figure]:
     load_plugins([str(EXAMPLES / "vault.py")])
     return [figure(name, algorithm) for name in CASES for algorithm in ("qrm", "jirp")]
-
-
-if __name__ == "__main__":
-    show(measure())
