@@ -140,7 +140,7 @@ def _beside_sat(family: Callable[..., Table]) -> Iterator[Figure]:
         "Faster than dfa-identify, on {count} episodes of up to {longest} steps".format(**SMALL),
         f"{ratio:.0f} times (least {min(ratios):.1f}), on the {len(ratios)} that it finished",
         "10 times",
-        ratio >= 10,
+        min(ratios) >= 10,
     )
 
 
