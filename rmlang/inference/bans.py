@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rmlang.inference import kernels
+from rmlang.inference import kernels, walking
 from rmlang.inference.observations import (
     END,
     NEGATIVE,
@@ -43,7 +43,7 @@ class Watch:
         """Take in the steps that are new since the last call."""
         for start, letters, rewards, _, first in steps_from(sample, self._read):
             visited = np.empty(len(letters), np.int32)
-            self._state = kernels.walk(self.bans.next, self._state, letters, first, visited)
+            self._state = walking.walk(self.bans.next, self._state, letters, first, visited)
             steps = np.flatnonzero(rewards)
             paid, banned = rewards[steps], self.bans.signs.flat[visited[steps]]
             if len(refuting := steps[kernels.signs(paid, paid, self._noise) & banned > 0]):

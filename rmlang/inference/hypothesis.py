@@ -7,7 +7,7 @@ from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
 
-from rmlang.inference import kernels
+from rmlang.inference import walking
 from rmlang.inference.bans import banned_in
 from rmlang.inference.kernels import clash, signs
 from rmlang.inference.observations import END, ENDED, Bans, Cells, step_count, steps_from
@@ -40,8 +40,8 @@ class Hypothesis:
         """Take in the steps that are new since the last call."""
         for _, letters, rewards, flags, first in steps_from(sample, self._read):
             visited = np.empty(len(letters), np.int32)
-            self._state = kernels.walk(self.table, self._state, letters, first, visited)
-            kernels.tally(self.cells, self._counts, self._totals, visited, rewards, flags)
+            self._state = walking.walk(self.table, self._state, letters, first, visited)
+            walking.tally(self.cells, self._counts, self._totals, visited, rewards, flags)
         self._read = step_count(sample)
 
     def fits(self, bans: Bans) -> bool:

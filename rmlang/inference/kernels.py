@@ -1,4 +1,5 @@
-"""The compiled loops of inference. They call each other, so Numba's cache needs them in one file.
+"""The compiled loops that rest on `clash`: growing a tree, judging a table, and annealing it.
+They call each other, so Numba's cache needs them in one file.
 
 A *table* holds the next state for each *cell*, which is a state and a letter. It has no outputs:
 a table fits when no two observations that fall into one cell clash.
@@ -20,7 +21,6 @@ from rmlang.inference.observations import (
     STAYS,
     WENT_ON,
     Bans,
-    Cells,
     Nodes,
 )
 from rmlang.jit import inline, lean_kernel
@@ -92,32 +92,6 @@ def grow_tree(
             at = node
     cursor[0], cursor[1], cursor[2] = size, at, run
     return -1
-
-
-@lean_kernel
-def walk(table: Ints, state: int, letters: Ints, first: Bools, visited: Ints) -> int:
-    """Note the cell that each step falls into, and return the state after the last."""
-    for step in range(len(letters)):
-        if first[step]:
-            state = 0
-        visited[step] = state * table.shape[1] + letters[step]
-        if table[state, letters[step]] != END:
-            state = table[state, letters[step]]
-    return state
-
-
-@lean_kernel
-def tally(
-    cells: Cells, counts: Floats, totals: Floats, visited: Ints, rewards: Floats, flags: Ints
-) -> None:
-    """Add steps to what their cells have seen."""
-    low, high, seen = cells
-    for step in range(len(visited)):
-        cell = visited[step]
-        low[cell], high[cell] = min(low[cell], rewards[step]), max(high[cell], rewards[step])
-        seen[cell] |= flags[step]
-        counts[cell] += 1
-        totals[cell] += rewards[step]
 
 
 @lean_kernel
@@ -237,15 +211,6 @@ def witnesses(
                 or (seen[node] & STAYS and _strays(flags[cell], jump[cell] != after[parent[node]]))
             ):
                 found[cell, side] = node
-
-
-@lean_kernel
-def mark_paths(parent: Ints, ends: Ints, marked: Bools) -> None:
-    """Mark some nodes and all that lead to them. The root is marked already."""
-    for node in ends:
-        while not marked[node]:
-            marked[node] = True
-            node = parent[node]
 
 
 @inline

@@ -7,7 +7,8 @@ import numpy as np
 from rmlang.inference import kernels
 from rmlang.inference.observations import ENDED, Nodes
 from rmlang.inference.problem import Problem
-from rmlang.model.arrays import Ints
+from rmlang.jit import lean_kernel
+from rmlang.model.arrays import Bools, Ints
 
 
 class WorkingSet:
@@ -27,7 +28,7 @@ class WorkingSet:
     def include(self, ends: Ints) -> None:
         """The paths to some nodes of the whole tree."""
         whole = self._problem.nodes
-        kernels.mark_paths(whole.parent, ends, self._marked)
+        _mark_paths(whole.parent, ends, self._marked)
         chosen = np.flatnonzero(self._marked)
         # By depth, so that the processor can follow many paths at once.
         order = np.argsort(whole.depth[chosen], kind="stable")
@@ -36,6 +37,15 @@ class WorkingSet:
         nodes = Nodes._make(column[chosen[order]] for column in whole)
         self.nodes: Nodes = nodes._replace(parent=place[np.searchsorted(chosen, nodes.parent)])
         self.kinds = _kinds(nodes, self._problem.letters, self._problem.noise)
+
+
+@lean_kernel
+def _mark_paths(parent: Ints, ends: Ints, marked: Bools) -> None:
+    """Mark some nodes and all that lead to them. The root is marked already."""
+    for node in ends:
+        while not marked[node]:
+            marked[node] = True
+            node = parent[node]
 
 
 def _kinds(nodes: Nodes, letters: int, noise: float) -> kernels.Kinds:
