@@ -24,7 +24,7 @@ def first_acceptance(
     name: str, language: Language, reward: Reward, alphabet: Alphabet, known: bool, span: Span
 ) -> RewardMachine:
     """`known` says that the world yields no other letters than the alphabet's."""
-    letters, columns = language.distinct_letters(alphabet)
+    letters, columns = alphabet.seen_through(language.labels)
     complete = len(letters) == 2 ** len(language.labels)
     closed = known or complete
     task = _Task(language, reward, letters.letters if closed else None, span)

@@ -89,9 +89,9 @@ def infer(
         for one in given
         if one.name not in (*dropped, *verdict.assumes)
     ]
-    fewer = inference.states_under(_MORE_NOISE * noise)
-    if noise and not given and fewer < verdict.machine.live_states:
-        message = f"with a `noise` of {_MORE_NOISE * noise:.3g}, {counted(fewer, 'state')} would do"
+    wider, states = _MORE_NOISE * noise, verdict.machine.live_states
+    if noise and not given and (fewer := inference.states_under(wider)) < states:
+        message = f"with a `noise` of {wider:.3g}, {counted(fewer, 'state')} would do"
         warnings.append(warning(message, help="the other states may only be fitting the noise"))
     # Where the episodes have no step without labels, the printed machine must still idle on one.
     machine = verdict.machine.over(verdict.machine.alphabet.extended([EMPTY]))

@@ -30,7 +30,6 @@ from rmlang.views.curves import curves_svg
 from rmlang.views.pdf import pdf_of
 from rmlang.views.report import report_html
 from rmlang.views.results import problems, swept_names
-from rmlang.views.source import machine_source
 
 _MANIFEST = "experiment.json"
 _CURVE_COLUMNS = ("learn", "algorithm", "task", "seed", "step", "value", "optimum")
@@ -121,8 +120,7 @@ class RunFolder:
             (draft / "run.json").write_bytes(_json({"number": number, **record}).encode())
             np.savez_compressed(draft / "arrays.npz", allow_pickle=False, **arrays)
             if run.learned:
-                source = machine_source(run.learned.machine)
-                (draft / "machine.rm").write_bytes(f"{source}\n".encode())
+                (draft / "machine.rm").write_bytes(f"{run.learned.source}\n".encode())
             if run.traces is not None:
                 from rmlang.files.traces import traces_csv
 

@@ -47,6 +47,14 @@ class Alphabet:
         labels = dict.fromkeys([*self.labels, *(name for one in new for name in sorted(one))])
         return Alphabet(tuple(labels), (*self.letters, *new))
 
+    def seen_through(self, labels: Iterable[str]) -> tuple[Alphabet, list[int]]:
+        """The letters that these labels tell apart, and which of those each original one is."""
+        labels = tuple(labels)
+        kept = frozenset(labels)
+        seen = [letter & kept for letter in self.letters]
+        distinct = Alphabet(labels, tuple(dict.fromkeys(seen)))
+        return distinct, [distinct.number[letter] for letter in seen]
+
     def trace(self, numbers: Iterable[int]) -> Trace:
         return tuple(self.letters[number] for number in numbers)
 

@@ -166,7 +166,7 @@ def _table_of(rules: Rules[Any, bool], alphabet: Alphabet, span: Span | None) ->
     """Combinations are built part by part, so that every table on the way is minimal."""
     if not isinstance(rules, Language):
         return _tabulated(rules, alphabet, span)
-    distinct, columns = rules.distinct_letters(alphabet)
+    distinct, columns = alphabet.seen_through(rules.labels)
     if isinstance(rules, Complement):
         table, accepting = _table_of(rules.part, distinct, span)
         accepting = ~accepting

@@ -35,13 +35,6 @@ class Language(ABC):
     def advance(self, state: Any, letter: Letter) -> tuple[Hashable, bool]:
         """A step from any state but `ALWAYS` and `NEVER`."""
 
-    def distinct_letters(self, alphabet: Alphabet) -> tuple[Alphabet, list[int]]:
-        """The letters as this language sees them, and which of those each original one is."""
-        labels = frozenset(self.labels)
-        seen = [letter & labels for letter in alphabet.letters]
-        distinct = Alphabet(self.labels, tuple(dict.fromkeys(seen)))
-        return distinct, [distinct.number[letter] for letter in seen]
-
 
 @dataclass(eq=False)
 class Borrowed(Language):

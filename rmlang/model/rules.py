@@ -56,10 +56,12 @@ def tabulate(
     states = list(dict.fromkeys([rules.start, *known]))
     number = {state: index for index, state in enumerate(states)}
     most = min(limits.AUTOMATON_STATES, limits.AUTOMATON_CELLS // max(len(alphabet), 1))
-    letters, places = _told_apart(rules, alphabet)
+    distinct, places = alphabet, list(range(len(alphabet)))
+    if isinstance(rules, _Selective):
+        distinct, places = alphabet.seen_through(rules.labels)
     targets, outputs = [], []
     for state in states:
-        steps = [rules.step(state, letter) for letter in letters]
+        steps = [rules.step(state, letter) for letter in distinct.letters]
         for target, _ in steps:
             if target not in number:
                 number[target] = len(states)
@@ -74,19 +76,6 @@ def tabulate(
         outputs.append([output for _, output in steps])
     table = np.array(targets, np.int32).take(places, axis=1)
     return Table(tuple(states), table, [[row[place] for place in places] for row in outputs])
-
-
-def _told_apart(rules: object, alphabet: Alphabet) -> tuple[list[Letter], list[int]]:
-    """A letter of each kind that the rules can tell apart, and each letter's place among those."""
-    labels = frozenset(rules.labels) if isinstance(rules, _Selective) else None
-    letters: list[Letter] = []
-    kinds: dict[Letter, int] = {}
-    places = []
-    for letter in alphabet.letters:
-        places.append(kinds.setdefault(letter if labels is None else letter & labels, len(kinds)))
-        if len(kinds) > len(letters):
-            letters.append(letter)
-    return letters, places
 
 
 def pair_up(first: Ints, second: Ints, going: Bools, alphabet: Alphabet) -> tuple[Ints, Ints, Ints]:
