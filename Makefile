@@ -1,8 +1,7 @@
 # Everything runs in a local environment, built on first use.
 ENV ?= .env
 BIN := $(ENV)/bin
-CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
-PYTHON ?= python3
+PYTHON ?= python3.15
 
 .PHONY: run test lint bench setup
 
@@ -24,14 +23,9 @@ bench: setup
 
 setup: $(ENV)/installed
 
-$(BIN)/python:
-ifeq ($(CONDA),)
-	$(PYTHON) -m venv $(ENV)
-else
-	$(CONDA) env create --yes --quiet --prefix $(abspath $(ENV)) --file environment.yml
-endif
+$(ENV)/pyvenv.cfg: .python-version
+	$(PYTHON) -m venv --clear $(ENV)
 
-# The `ltl` extra is for environments without conda-forge's Spot, which it would break.
-$(ENV)/installed: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install -q -e ".[dev$$(test -d $(ENV)/conda-meta || echo ,ltl)]"
+$(ENV)/installed: pyproject.toml $(ENV)/pyvenv.cfg
+	$(BIN)/python -m pip install -q -e ".[dev]"
 	touch $@

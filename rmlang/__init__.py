@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 from rmlang.diagnostics import RmlangError as RmlangError
 
 if TYPE_CHECKING:
-    from rmlang.compiler.standalone import ltl as ltl
-    from rmlang.compiler.standalone import regex as regex
+    from rmlang.compiler.formulas.standalone import ltl as ltl
+    from rmlang.compiler.formulas.standalone import regex as regex
     from rmlang.experiment.adopting import convert as convert
     from rmlang.experiment.adopting import from_gymnasium as from_gymnasium
     from rmlang.experiment.checking import check as check
@@ -34,8 +34,8 @@ _HOMES = {
     "open_run": "experiment.stored",
     "load": "experiment.loading",
     "loads": "experiment.loading",
-    "ltl": "compiler.standalone",
-    "regex": "compiler.standalone",
+    "ltl": "compiler.formulas.standalone",
+    "regex": "compiler.formulas.standalone",
     "convert": "experiment.adopting",
     "from_gymnasium": "experiment.adopting",
     "to_gymnasium": "experiment.exporting",

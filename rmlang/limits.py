@@ -16,8 +16,18 @@ PRODUCT_STATES = 32_000_000
 Q_VALUES = 128_000_000
 TRANSLATION_SECONDS = 4
 """Processor time for Spot, on one part of an LTL formula."""
+TRANSLATION_MEMORY = 2_000_000_000
+"""Bytes for Spot, likewise."""
+TRANSLATION_BYTES = 100_000_000
+"""The text of one of Spot's automata, which is some 450,000 tests of a label."""
 SUBSET_LABELS = 8
-"""Where the alphabet is unknown, a formula with more labels is tabulated over single labels."""
+"""Where the alphabet is unknown, an automaton with more labels does not list every set of them."""
+SYMBOLIC_LABELS = 400
+"""In one decision diagram. Operations on it recurse once or twice for each."""
+DIAGRAM_STEPS = 2_000_000
+"""Nodes visited to build one automaton out of decision diagrams, or to write its guards."""
+WRITTEN_TESTS = 20_000_000
+"""Mentions of labels in all the guards of an automaton that is written out."""
 CONTINUATION_STEPS = 500_000
 """The search for a way to meet such a formula."""
 INFERRED_STATES = 64

@@ -11,17 +11,19 @@ def traces(most, letters=LETTERS):
         yield from itertools.product(letters, repeat=steps)
 
 
-def random_ltl(rng, depth):
+def random_ltl(rng, depth, labels="ab"):
     """Nested tuples: (operator, *operands)."""
     if depth == 0 or rng.random() < 0.1:
-        return (rng.choices(["a", "b", "true", "false"], [8, 8, 1, 1])[0],)
+        return (rng.choices([*labels, "true", "false"], [*[8] * len(labels), 1, 1])[0],)
     if rng.random() < 0.5:
         op = rng.choice(["&", "|", "->", "<->", "U", "R", "W", "M"])
-        return op, random_ltl(rng, depth - 1), random_ltl(rng, depth - 1)
+        return op, random_ltl(rng, depth - 1, labels), random_ltl(rng, depth - 1, labels)
     low = rng.randrange(3)
     high = low + rng.randrange(2)
     counted = [f"X[{low}]", f"WX[{low}]", f"F[{low}:{high}]", f"G[{low}:{high}]"]
-    return rng.choice([*["!", "X", "WX", "F", "G"] * 2, *counted]), random_ltl(rng, depth - 1)
+    return rng.choice([*["!", "X", "WX", "F", "G"] * 2, *counted]), random_ltl(
+        rng, depth - 1, labels
+    )
 
 
 def ltl_text(formula):

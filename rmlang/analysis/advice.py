@@ -31,7 +31,7 @@ def advice_warnings(spec: Spec) -> list[Diagnostic]:
 
 def _triviality(advice: Advice, mdp: Mdp | None) -> Iterator[Diagnostic]:
     dfa = advice.dfa
-    if not mdp and len(dfa.alphabet) < 2 ** len(dfa.alphabet.labels):
+    if not mdp and not dfa.has_every_set:
         return  # Letters that the table lacks may still come.
     notes = ["only the label sets that this environment can yield count"] if mdp else []
     if dfa.shortest_accepted() is None:
@@ -73,7 +73,7 @@ def _contradiction(advice: Advice, machine: RewardMachine, mdp: Mdp | None) -> I
 
 def _refutation(advice: Advice, machine: RewardMachine, mdp: Mdp | None) -> Trace | None:
     """A shortest episode whose last reward the advice rules out."""
-    labels = dict.fromkeys([*machine.alphabet.labels, *advice.dfa.alphabet.labels])
+    labels = dict.fromkeys([*machine.alphabet.labels, *advice.dfa.labels])
     alphabet = mdp.alphabet if mdp else one_at_a_time(tuple(labels))
     dfa = advice.dfa.over(alphabet)
     task, _, beliefs = Payoffs.of(machine.over(alphabet)).tracking(dfa.next, alphabet)

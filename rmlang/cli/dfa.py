@@ -6,22 +6,31 @@ import argparse
 import json
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
 
-from rmlang.cli.common import UsageError, add_spec_arguments, load_spec, write_output
-from rmlang.compiler.formulas import formula_dfa
-from rmlang.compiler.standalone import on_every_subset, read_ltl, read_regex, standalone_dfa
+from rmlang.cli.common import (
+    UsageError,
+    add_spec_arguments,
+    load_spec,
+    refuse_overwriting,
+    write_output,
+)
+from rmlang.compiler.formulas.lowering import formula_language
+from rmlang.compiler.formulas.standalone import in_full, read_ltl, read_regex, standalone_dfa
 from rmlang.diagnostics import did_you_mean, error
 from rmlang.model.advice import Advice
-from rmlang.model.dfa import Dfa
+from rmlang.model.alphabet import Trace
 from rmlang.model.spec import Spec
+from rmlang.syntax.formulas import Formula
 from rmlang.syntax.traces import parse_trace
 from rmlang.views.diagrams import dfa_dot, dfa_svg
 from rmlang.views.formats import dfa_hoa, dfa_json
 from rmlang.views.source import dfa_source
+lazy from rmlang.experiment.loading import read_text
 
+_FORMULA_FILES = (".ltl", ".ltlf")
 FORMATS = ("rm", "dot", "hoa", "svg", "json")
 _OTHER_PICTURES = (
     *("png", "jpg", "jpeg", "gif", "bmp", "tif", "tiff", "webp", "avif", "heic"),
@@ -33,6 +42,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_spec_arguments(parser, required=False)
     parser.add_argument("advice", metavar="ADVICE", nargs="?", help="the name of an advice in FILE")
     parser.add_argument("--ltl", metavar="TEXT", help="a formula of LTL on finite traces")
+    parser.add_argument(
+        "--ltl-file",
+        metavar="PATH",
+        help="read that formula from a file, or `-`; a FILE that ends in .ltl or .ltlf is one too",
+    )
+    parser.add_argument(
+        "--weak-next", action="store_true", help="read a plain X as Spot does: true at the end"
+    )
     parser.add_argument("--regex", metavar="TEXT", help="a regular expression over steps")
     parser.add_argument(
         "--format", choices=FORMATS, help="default: the extension of the output file, or rm"
@@ -48,32 +65,51 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace) -> int:
     form = _format(args)
-    if [args.file, args.ltl, args.regex].count(None) != 2:
-        raise UsageError("give one of FILE, --ltl and --regex")
+    if [args.file, args.ltl, args.ltl_file, args.regex].count(None) != 3:
+        raise UsageError("give one of FILE, --ltl, --ltl-file and --regex")
     if args.file and re.search(r"[ (&|*]", args.file) and not os.path.lexists(args.file):
         raise error(
             f"cannot read {args.file}: no such file", help="a formula follows --ltl or --regex"
         )
-    labels = None
-    if args.file is None:
-        if args.set:
-            raise UsageError("--set needs a FILE")
-        formula = read_regex(args.regex) if args.ltl is None else read_ltl(args.ltl)
-        dfa = formula_dfa(formula, None) if args.trace else standalone_dfa(formula)
-        chosen = [Advice("pattern" if args.ltl is None else "formula", dfa)]
-    else:
-        spec = load_spec(args)
-        chosen, labels = _chosen(spec, args.advice, form == "rm" and not args.trace), spec.labels
-        if not (spec.mdp or args.trace):
-            chosen = [replace(one, dfa=on_every_subset(one.dfa, one.span)) for one in chosen]
-    if args.trace:
-        text = _verdicts(chosen[0].dfa, args.trace, labels, as_json=form == "json")
-    else:
-        text = "\n\n".join(_written(advice, form) for advice in chosen)
+    if args.file and Path(args.file).suffix.lower() in _FORMULA_FILES:
+        args.file, args.ltl_file = None, args.file
+    if args.weak_next and args.ltl is None and args.ltl_file is None:
+        raise UsageError("--weak-next is for a formula of LTL outside a spec; in one, write `WX`")
+    text = _of_formula(args, form) if args.file is None else _of_spec(args, form)
     write_output(text, args.output)
     if args.json and args.output:
         print(text)
     return 0
+
+
+def _of_formula(args: argparse.Namespace, form: str) -> str:
+    if args.set or args.advice:
+        raise UsageError(f"{'--set' if args.set else 'ADVICE'} needs a spec")
+    formula = _formula(args)
+    if args.trace:
+        return _verdicts(formula_language(formula).accepts, args.trace, None, form)
+    name = "formula" if args.regex is None else "pattern"
+    return _written(Advice(name, standalone_dfa(formula)), form)
+
+
+def _formula(args: argparse.Namespace) -> Formula:
+    if args.regex is not None:
+        return read_regex(args.regex)
+    if args.ltl is not None:
+        return read_ltl(args.ltl, args.weak_next)
+    path = "/dev/stdin" if args.ltl_file == "-" else args.ltl_file
+    refuse_overwriting(args.output, [path])
+    return read_ltl(read_text(path), args.weak_next, "<stdin>" if args.ltl_file == "-" else path)
+
+
+def _of_spec(args: argparse.Namespace, form: str) -> str:
+    spec = load_spec(args)
+    chosen = _chosen(spec, args.advice, form == "rm" and not args.trace)
+    if args.trace:
+        return _verdicts(chosen[0].dfa.accepts, args.trace, spec.labels, form)
+    if not spec.mdp:
+        chosen = [replace(one, dfa=in_full(one.dfa, one.span)) for one in chosen]
+    return "\n\n".join(_written(advice, form) for advice in chosen)
 
 
 def _format(args: argparse.Namespace) -> str:
@@ -98,9 +134,11 @@ def _chosen(spec: Spec, name: str | None, several: bool) -> list[Advice]:
     return [spec.advice[name]]
 
 
-def _verdicts(dfa: Dfa, traces: list[str], labels: Collection[str] | None, as_json: bool) -> str:
-    verdicts = [(text, dfa.accepts(parse_trace(text, labels))) for text in traces]
-    if as_json:
+def _verdicts(
+    accepts: Callable[[Trace], bool], traces: list[str], labels: Collection[str] | None, form: str
+) -> str:
+    verdicts = [(text, accepts(parse_trace(text, labels))) for text in traces]
+    if form == "json":
         return json.dumps({"traces": [{"trace": text, "accepted": yes} for text, yes in verdicts]})
     return "\n".join("accept" if yes else "reject" for _, yes in verdicts)
 

@@ -3,33 +3,23 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any, TypeVar
 
 from rmlang.compiler.checking import Checker
 from rmlang.diagnostics import Span, error
 from rmlang.syntax.expressions import Expression, Scalar
-from rmlang.syntax.formulas import Bounded, Formula, Repeat, count
-
-Tree = TypeVar("Tree", bound=Formula)
+from rmlang.syntax.formulas import Bounded, Formula, Repeat, count, with_children
 
 
-def with_bounds(formula: Tree, checker: Checker) -> Tree:
+def with_bounds[Tree: Formula](formula: Tree, checker: Checker) -> Tree:
     """The formula with a number for each bound, and `0 <= low <= high`."""
-    parts: dict[str, Any] = {}
-    for name, part in vars(formula).items():
-        if isinstance(part, tuple):
-            parts[name] = tuple(with_bounds(one, checker) for one in part)
-        elif isinstance(part, Formula):
-            parts[name] = with_bounds(part, checker)
-        elif isinstance(part, Expression):
-            parts[name] = _steps(part, checker)
-    result = replace(formula, **parts)
-    if isinstance(result, Bounded | Repeat) and result.high:
-        low, high = count(result.low), count(result.high)
-        if low > high:
-            span = Span(result.span.source, result.low.span.start, result.high.span.end)
-            raise error(f"the lower bound {low} is above the upper bound {high}", span)
-    return result
+    formula = with_children(formula, lambda child: with_bounds(child, checker))
+    if not isinstance(formula, Bounded | Repeat):
+        return formula
+    low, high = _steps(formula.low, checker), formula.high and _steps(formula.high, checker)
+    if high and count(low) > count(high):
+        span = Span(formula.span.source, low.span.start, high.span.end)
+        raise error(f"the lower bound {count(low)} is above the upper bound {count(high)}", span)
+    return replace(formula, low=low, high=high)  # type: ignore[arg-type]
 
 
 def _steps(bound: Expression, checker: Checker) -> Scalar:

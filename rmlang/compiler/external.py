@@ -44,7 +44,7 @@ class _Read(Term):
         def read(frame: Sequence[Any]) -> Any:
             try:
                 value = frame[slot] if key is None else frame[slot][key]
-            except (LookupError, TypeError):
+            except LookupError, TypeError:
                 value = self._missing(frame[slot])
             return value if type(value) in plain else self._converted(value)
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import os
 import re
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -60,7 +60,8 @@ def read_drawing(text: str, place: Span) -> Drawing:
         raise error("this map is empty", place)
     lines = lines[filled[0] : filled[-1] + 1]
     indents = [line[: len(line) - len(line.lstrip())] for _, line in lines if line]
-    indent = len(os.path.commonprefix(indents))  # noqa: RUF071
+    columns = map(set, zip(*indents, strict=False))
+    indent = len(list(takewhile(lambda column: len(column) == 1, columns)))
     rows = [line[indent:] for _, line in lines]
     starts = [start + indent * bool(line) for start, line in lines]
     _check_rows(rows, Drawing(np.zeros(0, np.uint32), starts, place, place.text == text))

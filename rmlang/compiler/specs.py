@@ -1,7 +1,4 @@
-"""The compiler's one way in: the text of a spec to a `Spec`. It reads no file itself.
-
-The lowering of formulas is imported where it is needed, since many specs have none.
-"""
+"""The compiler's one way in: the text of a spec to a `Spec`. It reads no file itself."""
 
 from __future__ import annotations
 
@@ -13,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias, cast, get_args
 
 from rmlang.compiler.automata import check_automaton, constant_reward
-from rmlang.compiler.bounds import Tree, with_bounds
+from rmlang.compiler.bounds import with_bounds
 from rmlang.compiler.checking import Checker
 from rmlang.compiler.constants import Constants
 from rmlang.compiler.environments import EnvironmentCompiler
@@ -37,6 +34,9 @@ from rmlang.model.settings import OWN_REWARDS
 from rmlang.model.spec import Spec
 from rmlang.syntax import formulas, tree
 from rmlang.syntax.expressions import Name, Scalar
+lazy from rmlang.compiler.formulas.lowering import compile_cause, formula_dfa, formula_machine
+lazy from rmlang.compiler.formulas.recurrence import refuse_recurrence
+lazy from rmlang.compiler.formulas.words import with_constants
 
 ModelOf: TypeAlias = Callable[[GymDeclaration], Mdp | None]
 
@@ -55,9 +55,16 @@ def _collector_paused() -> Iterator[None]:
 
 @_collector_paused()
 def compile_spec(
-    source: Source, read: Reader, overrides: Mapping[str, object], model_of: ModelOf
+    source: Source,
+    read: Reader,
+    overrides: Mapping[str, object],
+    model_of: ModelOf,
+    is_stored: bool = False,
 ) -> Spec:
-    """`model_of` gives a Gymnasium environment's model, if it has one."""
+    """`model_of` gives a Gymnasium environment's model, if it has one.
+
+    A spec that `is_stored` has been run already, so what is only a likely mistake passes.
+    """
     program, report = Program(source, read), Report()
     names = Names(program, report)
     constants = Constants(program, names, overrides)
@@ -67,7 +74,7 @@ def compile_spec(
         with report.attempt():
             values[name] = checker.constant(const.name)
 
-    parts = _Parts(program, checker, report)
+    parts = _Parts(program, checker, report, is_stored)
     with report.attempt():
         parts.add_environment(model_of)
     for machine in by_name(program.all(tree.Machine), "machine", report).values():
@@ -109,6 +116,7 @@ class _Parts:
     program: Program
     checker: Checker
     report: Report
+    is_stored: bool
     can_tabulate: bool = False
     mdp: Mdp | None = None
     gymnasium: GymDeclaration | None = None
@@ -168,9 +176,9 @@ class _Parts:
         with self.report.attempt():
             reward = constant_reward(declaration.reward or Scalar(1, span=span), self.checker)
         formula = self._checked(formula)
+        if not self.is_stored:
+            refuse_recurrence(formula)
         if self.can_tabulate:
-            from rmlang.compiler.formulas import formula_machine
-
             machine = formula_machine(name, formula, reward, self.alphabet, span)
             self.machines[name] = machine
             if reward != ZERO and next(machine.run([EMPTY]))[1] == reward:
@@ -195,22 +203,19 @@ class _Parts:
             body = self._checked(body)
             if not self.can_tabulate:
                 return
-            from rmlang.compiler.formulas import formula_dfa
-
             dfa = formula_dfa(body, self.alphabet)
         self.advice[name] = Advice(name, dfa, cast(Sign, sign.text), span)
 
     def add_cause(self, cause: tree.Cause) -> None:
         premise, conclusion = each(self._checked, (cause.premise, cause.conclusion))
         if self.can_tabulate:
-            from rmlang.compiler.formulas import compile_cause
-
             self.causes.append(compile_cause(premise, conclusion, self.alphabet, cause.span))
 
     def _alphabet_for(self, rules: TransitionRules, kind: str, name: Name) -> Alphabet:
         return self.alphabet or own_alphabet(rules, f"{kind} `{name.text}`", name.span)
 
-    def _checked(self, formula: Tree) -> Tree:
+    def _checked[Tree: formulas.Formula](self, formula: Tree) -> Tree:
+        formula = with_constants(formula, self.checker.names.exists)
         self._check_labels(formula)
         return with_bounds(formula, self.checker)
 

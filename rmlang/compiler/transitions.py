@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
 from rmlang import limits
+from rmlang.compiler.term_letters import letter_kinds, letters_where
 from rmlang.compiler.terms import Fault, Term, show
 from rmlang.compiler.variables import Domain, Update
 from rmlang.diagnostics import Diagnostic, RmlangError, Span, error
 from rmlang.model.alphabet import Letter, format_letter
+from rmlang.model.bdd import FALSE, TRUE, Diagrams
+from rmlang.model.machine import Branches
 from rmlang.model.reward import ZERO, Reward
 
 State: TypeAlias = tuple[str, tuple[int, ...]]
@@ -115,6 +119,29 @@ class TransitionRules:
             note = f"in the state `{self.name_of(state)}`, on the labels {self._show(letter)}"
             raise error(fault.message, fault.span, fault.help, [note]) from None
         return Firing([], state, ZERO)
+
+    @property
+    def order(self) -> Sequence[str]:
+        return self.labels
+
+    def branches(self, diagrams: Diagrams) -> Branches[State]:
+        """Where transitions overlap it gives each, and where one fails, none."""
+
+        def branches(state: State) -> Iterator[tuple[int, State, Reward]]:
+            left = TRUE
+            for tier in self.tiers[state[0]]:
+                offered = left
+                for edge in tier:
+                    firing = diagrams.both(offered, letters_where(edge.guard, state[1], diagrams))
+                    left = diagrams.both(left, diagrams.negated(firing))
+                    for letter, alike in letter_kinds(edge.terms()[1:], diagrams):
+                        with suppress(Fault):
+                            if (letters := diagrams.both(firing, alike)) != FALSE:
+                                yield letters, *self._effect(edge, (*state[1], letter))
+            if left != FALSE:
+                yield left, state, ZERO
+
+        return branches
 
     def _effect(self, edge: Edge, frame: Sequence[Any]) -> tuple[State, Reward]:
         reward = edge.payment.pay(frame) if edge.payment else ZERO

@@ -73,7 +73,7 @@ def from_gymnasium(
         )
 
     try:
-        compiled = load_stored(main, included, set)
+        compiled = load_stored(main, included, set, is_new=True)
     except RmlangError as failure:
         raise RmlangError(*map(as_written, failure.diagnostics)) from failure.__cause__
     return replace(

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from rmlang.analysis.causes import Foresight
 from rmlang.analysis.judge import Judge
 from rmlang.analysis.sampled import SampledJudge
+from rmlang.analysis.trusted_causes import CutTask
 from rmlang.diagnostics import error
-from rmlang.experiment.causal_world import CausalWorld, foresee_without_model
+from rmlang.experiment.causal_world import CausalWorld
 from rmlang.experiment.job import Job
 from rmlang.learning.drivers import StepDriver, TableDriver
 from rmlang.model.machine import RewardMachine
@@ -63,9 +64,9 @@ def _without_model(job: Job, cuts: bool) -> Arena:
     world, trial_worlds = worlds_for(job.spec, job.tasks, job.seed)
     played = [job.spec.machines[name] for name in job.tasks if name != OWN_REWARDS]
     if cuts:
-        foresights = [foresee_without_model(job.spec, task, world.discount) for task in played]
-        world = CausalWorld(world, job.spec.causes, foresights)
-        played = [foresight.cut_machine() for foresight in foresights]
+        tasks = [CutTask(task, job.spec.causes) for task in played]
+        world = CausalWorld(world, tasks)
+        played = [task.machine(tuple(job.spec.labels)) for task in tasks]
     judges = [SampledJudge(one) for one in trial_worlds]
     return Arena(StepDriver(world), _given(job, played), judges, cuts)
 

@@ -61,7 +61,10 @@ def reload(spec: Spec, set: Mapping[str, object] | None = None) -> Spec:
 
 
 def load_stored(
-    source: Source, included: Iterable[Source], set: Mapping[str, object] | None = None
+    source: Source,
+    included: Iterable[Source],
+    set: Mapping[str, object] | None = None,
+    is_new: bool = False,
 ) -> Spec:
     """Compile from a spec's `source` and `included`. No file is read."""
     texts = {one.name: one.text for one in included}
@@ -72,7 +75,7 @@ def load_stored(
             raise error(f"cannot read {path}", span, notes=[note])
         return texts[path]
 
-    return compile_spec(source, read, by_name(set, "set"), _model_of)
+    return compile_spec(source, read, by_name(set, "set"), _model_of, is_stored=not is_new)
 
 
 def by_name(values: Mapping[str, _Value] | None, keyword: str) -> Mapping[str, _Value]:

@@ -186,7 +186,8 @@ def _disjoint(state: str, transitions: Sequence[_Transition]) -> Iterator[tuple[
     (row,) = edges(alphabet, table, [0], [[rewards[index] for index in winner]])
     for edge in sorted(row, key=lambda edge: edge.target):
         if not edge.idle:
-            condition = f"on {guard_source(edge.guard, alphabet)}" if row[1:] else "otherwise"
+            guard = guard_source(edge.guard, alphabet.labels)
+            condition = f"on {guard}" if row[1:] else "otherwise"
             paid = "" if edge.reward == ZERO else f" reward {reward_source(edge.reward)}"
             yield names[edge.target], condition + paid
 

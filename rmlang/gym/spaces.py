@@ -40,7 +40,7 @@ class Observations:
         try:
             for value, part in zip(_flat(self._space, observation), self._ranges, strict=True):
                 number = number * (part.stop - part.start) + part.index(value)
-        except (TypeError, ValueError, LookupError):
+        except TypeError, ValueError, LookupError:
             raise self.outside(observation) from None
         return number
 

@@ -95,7 +95,7 @@ class _Places(dict[Hashable, _Place]):
         try:
             key = self.observations.key(observation)
             place = self.get(key)
-        except (TypeError, ValueError, LookupError, OverflowError):
+        except TypeError, ValueError, LookupError, OverflowError:
             raise self.observations.outside(observation) from None
         if place is None:
             number = self.observations.number(observation)
@@ -153,7 +153,7 @@ class _World:
 
         try:
             after = self._places[self._key(observation)]
-        except (TypeError, ValueError, LookupError, OverflowError):
+        except TypeError, ValueError, LookupError, OverflowError:
             after = self._places.enter(observation, self._trains)
         if after.state == _UNMET:
             self._places.enter(observation, self._trains)

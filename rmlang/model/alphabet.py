@@ -36,6 +36,12 @@ class Alphabet:
     def number(self) -> dict[Letter, int]:
         return {letter: number for number, letter in enumerate(self.letters)}
 
+    @cached_property
+    def has_every_set(self) -> bool:
+        """Whether each set of the labels is a letter, and nothing else is."""
+        labels = frozenset(self.labels)
+        return len(self) == 2 ** len(labels) and all(one <= labels for one in self.letters)
+
     def __len__(self) -> int:
         return len(self.letters)
 

@@ -1,27 +1,31 @@
 """Complete deterministic finite automata over letters."""
 
-from __future__ import annotations
-
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from rmlang import limits
-from rmlang.diagnostics import Span, error
+from rmlang.diagnostics import Span
 from rmlang.model.alphabet import Alphabet, Labels, Letter, Trace, letters_of
 from rmlang.model.arrays import Bools, Ints
-from rmlang.model.languages import Borrowed, Combination, Complement, Connective, Language
-from rmlang.model.rules import Rules, tabulate
-from rmlang.model.tables import equivalence_classes, leading_to, quotient
+from rmlang.model.bdd import Diagrams, values_of
+from rmlang.model.dfa_tables import check_size, joint, minimal_table, product
+from rmlang.model.languages import (
+    Borrowed,
+    Combination,
+    Complement,
+    Connective,
+    Language,
+    every_subset,
+)
+from rmlang.model.rules import Rules
+from rmlang.model.symbolic import Automaton, automaton_of, check_states, explored
+from rmlang.model.tables import leading_to
 from rmlang.model.witness import shortest
-
-_Table: TypeAlias = tuple[Ints, Bools]
-_WHAT = "this automaton"
-_OPERATORS = {"&": np.logical_and, "|": np.logical_or, "^": np.logical_xor}
+lazy from rmlang.views.diagrams import dfa_svg
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,19 +55,31 @@ class Dfa:
         empty: bool = False,
     ) -> Dfa:
         """The smallest complete DFA. A start that nothing returns to accepts if `empty` is set."""
-        table, accepting = _table_of(rules, alphabet, span)
+        table, accepting = minimal_table(rules, alphabet, span)
         if table.all():
             accepting[0] = empty
         return cls(alphabet, table, accepting, rules)
 
     @property
     def states(self) -> int:
-        return len(self.next)
+        return len(self.accepting)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.alphabet.labels
+
+    @property
+    def has_every_set(self) -> bool:
+        """Whether its states are those that it needs on every set of its labels."""
+        return self.alphabet.has_every_set
+
+    def successors(self, state: int) -> Collection[int]:
+        return dict.fromkeys(self.next[state].tolist())
 
     @cached_property
     def live(self) -> Bools:
         """Which states accept, or lead to one that does."""
-        return leading_to(self.next, self.accepting)
+        return leading_to(map(self.successors, range(self.states)), self.accepting)
 
     def over(self, alphabet: Alphabet) -> Dfa:
         """The same language as a table over another alphabet. States are numbered afresh."""
@@ -73,15 +89,11 @@ class Dfa:
 
     def run(self, trace: Iterable[Labels]) -> Iterator[bool]:
         """For each step, whether the trace up to it is accepted. Any letter may come."""
-        rules = self._language
-        state = rules.start
-        for letter in letters_of(trace):
-            state, accepted = rules.step(state, letter)
-            yield accepted
+        return self._language.run(letters_of(trace))
 
     def accepts(self, trace: Iterable[Labels]) -> bool:
         """Whether the trace, a list of steps, is accepted. The empty one never is."""
-        return [False, *self.run(trace)][-1]
+        return self._language.accepts(letters_of(trace))
 
     def shortest_accepted(self) -> Trace | None:
         return self._shortest_to(self.accepting)
@@ -116,8 +128,6 @@ class Dfa:
         return f"<Dfa: {self.states:,} states, {len(self.alphabet):,} letters>"
 
     def _repr_svg_(self) -> str:
-        from rmlang.views.diagrams import dfa_svg
-
         return dfa_svg(self)
 
     @cached_property
@@ -128,10 +138,31 @@ class Dfa:
         return Borrowed(self.rules or _TableRules(self), tuple(dict.fromkeys(names)))
 
     def _combined(self, connective: Connective, other: Dfa) -> Dfa:
-        alphabet = _joint(self.alphabet, other.alphabet)
+        many = len({*self.labels, *other.labels}) > limits.SUBSET_LABELS
+        if many and self.has_every_set and other.has_every_set:
+            return SymbolicDfa(Combination(connective, [self._automaton, other._automaton]))
+        alphabet = joint(self._letters_beside(other), other._letters_beside(self))
         left, right = self.over(alphabet), other.over(alphabet)
-        table = _product(connective, (left.next, left.accepting), (right.next, right.accepting))
+        table = product(connective, (left.next, left.accepting), (right.next, right.accepting))
         return Dfa(alphabet, *table, Combination(connective, [self._language, other._language]))
+
+    def _letters_beside(self, other: Dfa) -> Alphabet:
+        return self.alphabet
+
+    @cached_property
+    def _automaton(self) -> Automaton:
+        """Of a table that has every set of its labels."""
+        diagrams, labels = Diagrams(self.labels), self.labels
+        columns = [self.alphabet.number[letter] for letter in every_subset(labels[::-1]).letters]
+        leaves = ~(2 * self.next + self.accepting[self.next])[:, columns]
+
+        def outcomes(state: int) -> int:
+            row: list[int] = leaves[state].tolist()
+            for level in reversed(range(len(labels))):
+                row = [diagrams.node(level, *row[at : at + 2]) for at in range(0, len(row), 2)]
+            return row[0]
+
+        return explored(labels, diagrams, 0, outcomes)
 
     def _shortest_to(self, goals: Bools) -> Trace | None:
         letters = self.alphabet.letters
@@ -148,6 +179,100 @@ class Dfa:
         return tuple(letters[number].intersection(self.alphabet.labels) for number in found)
 
 
+class SymbolicDfa(Dfa):
+    """A DFA on every set of its labels, which lists them only if `alphabet` or `next` is read."""
+
+    rules: Language
+    _automaton: Automaton
+    _numbers: dict[int, int]
+    """The state of each outcome of the automaton's steps, in the order of the states."""
+
+    def __init__(
+        self,
+        rules: Language,
+        automaton: Automaton | None = None,
+        span: Span | None = None,
+        *,
+        empty: bool = False,
+    ) -> None:
+        """`automaton` is that of `rules`."""
+        automaton = automaton or automaton_of(rules, span)
+        seen: set[int] = set()
+        outcomes = [0]
+        for outcome in outcomes:
+            outcomes += values_of(automaton.nodes, automaton.roots[outcome // 2], seen)
+        # The empty trace does not count, so the start may be any state that acts like it.
+        start = next((outcome for outcome in (0, 1) if ~outcome in seen), int(empty))
+        outcomes = list(dict.fromkeys([start, *outcomes[1:]]))
+        check_states(len(outcomes), span)
+        vars(self).update(
+            rules=rules,
+            accepting=np.array(outcomes) % 2 == 1,
+            _automaton=automaton,
+            _numbers={outcome: state for state, outcome in enumerate(outcomes)},
+        )
+
+    @cached_property
+    def alphabet(self) -> Alphabet:
+        return every_subset(self.labels)
+
+    @cached_property
+    def next(self) -> Ints:
+        check_size(self.states, len(self.alphabet), None)
+        outcomes = np.array(list(self._numbers))
+        numbers = np.zeros(2 * len(self._automaton.roots), np.int32)
+        numbers[outcomes] = np.arange(self.states)
+        return numbers.take(self._automaton.table(self.alphabet)[outcomes // 2])
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.rules.labels
+
+    @property
+    def has_every_set(self) -> bool:
+        return True
+
+    def successors(self, state: int) -> Collection[int]:
+        automaton = self._automaton
+        outcomes = values_of(automaton.nodes, automaton.roots[self._rule_states[state]])
+        return [self._numbers[outcome] for outcome in outcomes]
+
+    def transitions(self, states: Iterable[int]) -> tuple[Diagrams, Iterator[dict[int, int]]]:
+        """For each state, the set of letters that leads to each successor."""
+        diagrams = Diagrams(self._automaton.order)
+        outcomes = self._automaton.outcomes(diagrams)
+        rows = (diagrams.split(outcomes(self._rule_states[state])) for state in states)
+        return diagrams, ({self._numbers[one]: row[one] for one in row} for row in rows)
+
+    def over(self, alphabet: Alphabet) -> Dfa:
+        table = Dfa.from_rules(self._automaton, alphabet, empty=bool(self.accepting[0]))
+        return replace(table, rules=self.rules)
+
+    def __invert__(self) -> Dfa:
+        return SymbolicDfa(Complement(self._automaton), empty=not self.accepting[0])
+
+    def __repr__(self) -> str:
+        return f"<Dfa: {self.states:,} states, every set of {len(self.labels):,} labels>"
+
+    @cached_property
+    def _rule_states(self) -> list[int]:
+        return [outcome // 2 for outcome in self._numbers]
+
+    def _letters_beside(self, other: Dfa) -> Alphabet:
+        return every_subset(tuple(label for label in self.labels if label not in other.labels))
+
+    def _shortest_to(self, goals: Bools) -> Trace | None:
+        found = shortest(
+            [0],
+            lambda state: ((target, target) for target in self.successors(state)),
+            goals.tolist().__getitem__,
+        )
+        if found is None:
+            return None
+        diagrams, rows = self.transitions([0, *found[:-1]])
+        return tuple(diagrams.plainest(row[to]) for row, to in zip(rows, found, strict=True))
+
+
 @dataclass(frozen=True)
 class _TableRules:
     dfa: Dfa
@@ -160,89 +285,3 @@ class _TableRules:
             number = alphabet.number.get(letter.intersection(alphabet.labels))
         target = state if number is None else int(self.dfa.next[state, number])
         return target, bool(self.dfa.accepting[target])
-
-
-def _table_of(rules: Rules[Any, bool], alphabet: Alphabet, span: Span | None) -> _Table:
-    """Combinations are built part by part, so that every table on the way is minimal."""
-    if not isinstance(rules, Language):
-        return _tabulated(rules, alphabet, span)
-    distinct, columns = alphabet.seen_through(rules.labels)
-    if isinstance(rules, Complement):
-        table, accepting = _table_of(rules.part, distinct, span)
-        accepting = ~accepting
-    elif isinstance(rules, Combination):
-        table, accepting = _table_of(rules.parts[0], distinct, span)
-        for part in rules.parts[1:]:
-            own = _table_of(part, distinct, span)
-            table, accepting = _product(rules.connective, (table, accepting), own, span)
-    else:
-        table, accepting = _tabulated(rules, distinct, span)
-    _check_size(len(table), len(alphabet), span)
-    return np.ascontiguousarray(table[:, columns]), accepting
-
-
-def _tabulated(rules: Rules[Any, bool], alphabet: Alphabet, span: Span | None) -> _Table:
-    table = tabulate(rules, alphabet, what=_WHAT, span=span)
-    # Rules give their verdict on a step, so each state comes in two copies: rejecting, accepting.
-    steps = 2 * table.next + np.array(table.outputs, np.int32)
-    return _minimal(np.repeat(steps, 2, axis=0), np.tile([False, True], len(steps)))
-
-
-def _product(
-    connective: Connective, left: _Table, right: _Table, span: Span | None = None
-) -> _Table:
-    width = len(right[0])
-    number, frontier, rows = {0: 0}, [0], []
-    while frontier:
-        firsts, seconds = np.divmod(frontier, width)
-        targets = left[0][firsts] * np.int64(width) + right[0][seconds]
-        pairs, places = np.unique(targets, return_inverse=True)
-        frontier = [pair for pair in pairs.tolist() if pair not in number]
-        number.update((pair, len(number)) for pair in frontier)
-        _check_size(len(number), left[0].shape[1], span)
-        rows.append(np.array([number[pair] for pair in pairs.tolist()], np.int32)[places])
-    firsts, seconds = np.divmod(list(number), width)
-    accepting = _OPERATORS[connective](left[1][firsts], right[1][seconds])
-    return _minimal(np.concatenate(rows), accepting)
-
-
-def _minimal(table: Ints, accepting: Bools) -> _Table:
-    classes = equivalence_classes(table, accepting.tolist())
-    table, firsts, _ = quotient(table, classes)
-    accepting = accepting[firsts]
-    # The empty trace does not count, so a start that nothing returns to can give way to a state
-    # that differs from it in acceptance alone.
-    twins = np.flatnonzero((table == table[0]).all(axis=1))
-    if table.all() and len(twins) > 1:
-        table, firsts, _ = quotient(table, np.arange(len(table), dtype=np.int32), int(twins[1]))
-        accepting = accepting[firsts]
-    return table, accepting
-
-
-def _check_size(states: int, letters: int, span: Span | None) -> None:
-    most = min(limits.AUTOMATON_STATES, limits.AUTOMATON_CELLS // letters)
-    if states > most:
-        cells = f"it has {letters:,} letters, and a table at most {limits.AUTOMATON_CELLS:,} cells"
-        notes = [cells] if most < limits.AUTOMATON_STATES else []
-        raise error(f"{_WHAT} has more states than the limit of {most:,}", span, notes=notes)
-
-
-def _joint(left: Alphabet, right: Alphabet) -> Alphabet:
-    """The unions of a letter of each that agree on the labels that both know."""
-    if left == right:
-        return left
-    shared = frozenset(left.labels).intersection(right.labels)
-    partners = defaultdict(list)
-    for letter in right.letters:
-        partners[letter & shared].append(letter)
-    count = sum(len(partners[letter & shared]) for letter in left.letters)
-    if count > limits.ALPHABET_LETTERS:
-        raise error(
-            f"together these automata have more letters than the limit of "
-            f"{limits.ALPHABET_LETTERS:,}"
-        )
-    if not count:
-        raise error("these automata have no letter in common")
-    letters = (one | other for one in left.letters for other in partners[one & shared])
-    labels = dict.fromkeys([*left.labels, *right.labels])
-    return Alphabet(tuple(labels), tuple(dict.fromkeys(letters)))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
@@ -30,6 +30,15 @@ class Language(ABC):
         if state in (ALWAYS, NEVER):
             return state, state == ALWAYS
         return self.advance(state, letter)
+
+    def run(self, trace: Iterable[Letter]) -> Iterator[bool]:
+        state = self.start
+        for letter in trace:
+            state, accepted = self.step(state, letter)
+            yield accepted
+
+    def accepts(self, trace: Iterable[Letter]) -> bool:
+        return [False, *self.run(trace)][-1]
 
     @abstractmethod
     def advance(self, state: Any, letter: Letter) -> tuple[Hashable, bool]:

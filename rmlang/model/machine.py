@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol
@@ -12,6 +12,7 @@ import numpy as np
 from rmlang.diagnostics import Span
 from rmlang.model.alphabet import Alphabet, Labels, Letter, letters_of
 from rmlang.model.arrays import Bools, Floats, Ints
+from rmlang.model.bdd import Diagrams
 from rmlang.model.reward import ZERO, Reward
 from rmlang.model.rules import Rules, State, tabulate
 
@@ -22,6 +23,19 @@ class MachineRules(Rules[State, Reward], Protocol[State]):
     def is_final(self, state: State, /) -> bool: ...
 
     def name_of(self, state: State, /) -> str: ...
+
+
+type Branches[State] = Callable[[State], Iterator[tuple[int, State, Reward]]]
+"""From a state to sets of letters, with the step that each takes."""
+
+
+class BranchingRules[State: Hashable](MachineRules[State], Protocol):
+    """Rules that can take all letters at once, as those of every machine in a spec can."""
+
+    @property
+    def order(self) -> Sequence[str]: ...
+
+    def branches(self, diagrams: Diagrams) -> Branches[State]: ...
 
 
 @dataclass(frozen=True, eq=False, repr=False)

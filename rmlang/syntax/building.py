@@ -14,15 +14,14 @@ from rmlang.syntax import formulas as fo
 from rmlang.syntax import tree
 from rmlang.syntax.nodes import Node
 from rmlang.syntax.reducing import Parsed
+from rmlang.syntax.temporal import Bounds, PlainNext, Temporal, operators
 
 _TRUTHS = {"true": True, "false": False}
-_SPELLINGS: dict[str, Any] = {"◇": "F", "□": "G", "○": "X", "↔": "<->"}
 _REPEATS = {"*": (0, None), "+": (1, None), "?": (0, 1)}
-_STRONG = "[!]"
 
 
-def build(parsed: Parsed, source: Source) -> Any:
-    return _Builder(source).build(parsed, 0)
+def build(parsed: Parsed, source: Source, plain_next: PlainNext) -> Any:
+    return _Builder(source, Temporal(plain_next)).build(parsed, 0)
 
 
 def number_value(text: str) -> int | float | None:
@@ -33,22 +32,17 @@ def number_value(text: str) -> int | float | None:
     return value if math.isfinite(value) else None
 
 
-def _operators(word: str) -> list[Any]:
-    """`GF` is two operators, and `WX` one."""
-    return [word] if word == "WX" else [_SPELLINGS.get(letter, letter) for letter in word]
-
-
 class _Builder:
     """A rule's method takes the rule's span, and then its children, already built."""
 
-    def __init__(self, source: Source) -> None:
-        self.source = source
+    def __init__(self, source: Source, temporal: Temporal) -> None:
+        self.source, self.temporal = source, temporal
 
     def build(self, node: Any, depth: int) -> Any:
         if not isinstance(node, Parsed):
             return node
         span = Span(self.source, node.start, node.end)
-        depth += len(_operators(str(node.children[0]))) if node.rule == "temporal" else 1
+        depth += len(operators(str(node.children[0]))) if node.rule == "temporal" else 1
         if depth > limits.NESTING_DEPTH:
             raise error(f"this is nested deeper than the limit of {limits.NESTING_DEPTH}", span)
         children = [self.build(child, depth) for child in node.children]
@@ -243,7 +237,8 @@ class _Builder:
         return "->"
 
     def ltl_binary(self, span: Span, left: fo.Ltl, op: str, right: fo.Ltl) -> fo.Binary:
-        return fo.Binary(_SPELLINGS.get(op, str(op)), left, right, span=span)
+        spelled: Any = "<->" if op == "↔" else str(op)
+        return fo.Binary(spelled, left, right, span=span)
 
     def ltl_or(self, span: Span, *operands: fo.Ltl) -> fo.Junction:
         return fo.Junction("|", operands, span=span)
@@ -254,28 +249,11 @@ class _Builder:
     def ltl_not(self, span: Span, operand: fo.Ltl) -> fo.Unary:
         return fo.Unary("!", operand, span=span)
 
-    def temporal(self, span: Span, word: Token, bounds: Any, operand: fo.Ltl) -> fo.Ltl:
-        *outer, op = _operators(str(word))
-        formula: fo.Ltl
-        if bounds is None or (bounds == _STRONG and op == "X"):
-            formula = fo.Unary(op, operand, span=span)
-        elif bounds == _STRONG or (len(bounds) == 1) != op.endswith("X"):
-            takes = "one count" if op.endswith("X") else "a range"
-            example = "3" if op.endswith("X") else "0:3"
-            raise error(
-                f"`{op}` takes {takes} of steps", span, f"write it like `{op}[{example}] a`"
-            )
-        else:
-            formula = fo.Bounded(op, bounds[0], bounds[-1], operand, span=span)
-        for op in reversed(outer):
-            formula = fo.Unary(op, formula, span=span)
-        return formula
-
     def strong(self, span: Span) -> str:
-        return _STRONG
+        return "!"
 
-    def bounds(self, span: Span, *counts: ex.Expression | None) -> list[ex.Expression]:
-        return [count for count in counts if count is not None]
+    def bounds(self, span: Span, *parts: Any) -> Bounds:
+        return Bounds([part for part in parts if part not in (None, "!")], strong="!" in parts)
 
     def regex(self, span: Span, *options: fo.Regex) -> fo.Choice:
         return fo.Choice(options, span=span)

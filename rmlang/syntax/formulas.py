@@ -6,8 +6,9 @@ leave no node. No tree is deeper than `limits.NESTING_DEPTH`. Equality ignores s
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Literal, TypeAlias
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any, Literal, TypeAlias
 
 from rmlang.syntax.expressions import Expression, Scalar
 from rmlang.syntax.nodes import Node
@@ -104,9 +105,26 @@ def children(formula: Formula) -> tuple[Formula, ...]:
     return ()
 
 
+def with_children[Tree: Formula](formula: Tree, change: Callable[[Formula], Formula]) -> Tree:
+    parts: dict[str, Any] = {}
+    for name, part in vars(formula).items():
+        if isinstance(part, tuple):
+            parts[name] = tuple(map(change, part))
+        elif isinstance(part, Formula):
+            parts[name] = change(part)
+    return replace(formula, **parts)
+
+
 def labels_in(formula: Formula) -> Iterator[Label]:
     """Every mention of a label, from left to right."""
     if isinstance(formula, Label):
         yield formula
     for child in children(formula):
         yield from labels_in(child)
+
+
+def is_temporal(formula: Formula) -> bool:
+    """Whether it speaks of more than one step."""
+    if isinstance(formula, Unary | Binary | Bounded) and formula.op.isalpha():
+        return True
+    return any(map(is_temporal, children(formula)))

@@ -26,6 +26,18 @@ class _Habit(NamedTuple):
 _IN_FORMULA, _AFTER_FORMULA, _IN_REGEX, _IN_EXPRESSION = "TEMPORAL", "UNTIL", "DOT", "AT"
 _PREFIXES = {"eventually|finally|f": "F", "always|globally|g": "G", "next|x": "X", "never": "G !"}
 _INFIXES = {"until|u": "U", "releases?": "R", "unless": "W", "implies": "->", "iff": "<->"}
+_PAST_PREFIXES = {
+    "O": ("once", "`G(b -> O a)` is `!b W a`"),
+    "P": ("previously", "`G(b -> P a)` is `!b W a`"),
+    "H": ("historically", "`G(b -> H a)` is `G(!a -> G !b)`"),
+    "Y": ("yesterday", "`G(b -> Y a)` is `!b & G(X b -> a)`"),
+    "Z": ("weak yesterday", "`G(b -> Z a)` is `G(X b -> a)`"),
+    "WY": ("weak yesterday", "`G(b -> WY a)` is `G(X b -> a)`"),
+}
+_PAST_INFIXES = {
+    "S": ("since", "`a S b` at the last step is `F(b & WX G a)`"),
+    "T": ("trigger", "`a T b` at the last step is `G(b | X F a)`"),
+}
 _NO_OPERATOR = "`{0}` is not an operator"
 _NO_IF = "an update cannot stand inside an `if`"
 _USE_WHEN = "guard the rule, as in `action a when n < 4`, or write `n = if n < 4 then n + 1 else n`"
@@ -44,6 +56,13 @@ _HABITS = (
            "bounds stand in square brackets", "write `{0}[0:{1}]`", (0, 1)),
     _Habit(_IN_FORMULA, r"([FG◇□]) ‸[<>≥]",
            "bounds stand in square brackets", "give the first step and the last: `{0}[0:3]`"),
+    *(_Habit(_AFTER_FORMULA, pattern.format(op), f"`{op}` ({name}) is a past operator",
+             f"formulas speak of this step and later ones: {hint}", marks)
+      for pattern, marks, past in ((r"\b{} ‸[\w(!\"]", (-1, -1), _PAST_PREFIXES),
+                                   (r"‸{}\b", (0, 0), _PAST_INFIXES))
+      for op, (name, hint) in past.items()),
+    _Habit(_AFTER_FORMULA, r"\b(N|wX|W[Nn]ext) ‸[\w(!\"]",
+           "`{0}`, the weak next of other tools, is not an operator", "write `WX`", (-1, -1)),
     *(_Habit(_AFTER_FORMULA, rf"(?i)\b({words}) ‸[\w(!\"]", _NO_OPERATOR, f"write `{op}`", (-1, -1))
       for words, op in _PREFIXES.items()),
     *(_Habit(_AFTER_FORMULA, rf"(?i)‸({words})\b", _NO_OPERATOR, f"write `{op}`")

@@ -11,6 +11,7 @@ from rmlang.syntax.building import build
 from rmlang.syntax.formulas import Ltl, Regex
 from rmlang.syntax.recognizer import recognize
 from rmlang.syntax.reducing import parse_tree
+from rmlang.syntax.temporal import PlainNext
 from rmlang.syntax.tree import Declaration
 
 
@@ -18,8 +19,8 @@ def parse_spec(source: Source) -> tuple[Declaration, ...]:
     return cast(tuple[Declaration, ...], _parse(source, "spec"))
 
 
-def parse_ltl(source: Source) -> Ltl:
-    return cast(Ltl, _parse(source, "ltl"))
+def parse_ltl(source: Source, weak_next: bool = False) -> Ltl:
+    return cast(Ltl, _parse(source, "ltl", "weak" if weak_next else "unsaid"))
 
 
 def parse_regex(source: Source) -> Regex:
@@ -34,6 +35,6 @@ def normalized(source: Source) -> Source:
     return Source(source.name, unicodedata.normalize("NFC", text))
 
 
-def _parse(source: Source, rule: str) -> Any:
+def _parse(source: Source, rule: str, plain_next: PlainNext = "strong") -> Any:
     source = normalized(source)
-    return build(parse_tree(recognize(source, rule), rule), source)
+    return build(parse_tree(recognize(source, rule), rule), source, plain_next)

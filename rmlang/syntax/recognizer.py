@@ -89,6 +89,8 @@ class _Recognizer:
             return [token._replace(kind="NAME")]
         if _TEMPORAL.fullmatch(token.text) and position.takes("TEMPORAL"):
             return [token._replace(kind="TEMPORAL")]
+        if token.text in ("0", "1") and position.takes("TEMPORAL"):
+            return [token._replace(kind="NAME")]
         if token.text in _UNTIL and (position.takes("UNTIL") or position.takes("TEMPORAL")):
             return [token._replace(kind="UNTIL")]
         return [token]

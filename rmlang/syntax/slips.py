@@ -104,6 +104,13 @@ def _spelling(at: Stumble) -> Diagnostic | None:
     return None
 
 
+def _second_formula(at: Stumble) -> Diagnostic | None:
+    begins = at.token.kind in ("NAME", "STRING", "NUMBER", "LPAR", "_NOT", "TEMPORAL")
+    if begins and at.token.indent is not None and {"UNTIL", END_OF_TEXT} <= at.expected:
+        return at.say("a second formula starts here", "give one at a time, or join them with `&`")
+    return None
+
+
 def _number(at: Stumble) -> Diagnostic | None:
     number = at.previous
     if number.kind != "NUMBER" or number.end != at.token.start:
@@ -198,6 +205,7 @@ _SLIPS: tuple[Callable[[Stumble], Diagnostic | None], ...] = (
     _string,
     _spelling,
     _stray,
+    _second_formula,
     _operator_as_label,
     _number,
     _equals,

@@ -7,18 +7,16 @@ import re
 import textwrap
 import threading
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from rmlang.model.alphabet import Alphabet
-from rmlang.model.arrays import Ints
 from rmlang.model.dfa import Dfa
 from rmlang.model.machine import RewardMachine
 from rmlang.model.mdp import Mdp
 from rmlang.model.reward import ZERO
-from rmlang.model.tables import reachable
-from rmlang.views.edges import Edge, edges
+from rmlang.model.tables import breadth_first, reachable
+from rmlang.views.edges import Edge, dfa_edges, edges
 from rmlang.views.guards import length
 from rmlang.views.source import counted, guard_source, reward_source
 from rmlang.views.svg import BAD, FONT, GOOD, INK, MUTED, picture, printable
@@ -34,19 +32,19 @@ _FAINT = f'color="#9ca3af", fontcolor="{MUTED}"'
 def dfa_dot(dfa: Dfa) -> str:
     """The whole automaton, with every guard in full."""
     arrows = [
-        _arrow(edge.source, edge.target, [guard_source(edge.guard, dfa.alphabet)])
-        for row in edges(dfa.alphabet, dfa.next, range(dfa.states))
+        _arrow(edge.source, edge.target, [guard_source(edge.guard, dfa.labels)])
+        for row in dfa_edges(dfa, range(dfa.states))
         for edge in row
     ]
     return _graph([*(_dfa_node(dfa, state) for state in range(dfa.states)), *arrows])
 
 
 def dfa_svg(dfa: Dfa) -> str:
-    states = reachable(dfa.next)
-    shown = _beginning(dfa.next, states)
-    rows = edges(dfa.alphabet, dfa.next, shown)
+    states = breadth_first(dfa.successors)
+    shown = _beginning(dfa.successors, states)
+    rows = dfa_edges(dfa, shown)
     faint = {state for state in shown if not dfa.live[state]}
-    arrows = _arrows(rows, dfa.alphabet, shown, faint)
+    arrows = _arrows(rows, dfa.labels, shown, faint)
     return _laid_out(
         [*(_dfa_node(dfa, state) for state in shown), *arrows], len(states) - len(shown)
     )
@@ -55,7 +53,7 @@ def dfa_svg(dfa: Dfa) -> str:
 def machine_svg(machine: RewardMachine) -> str:
     """Self-loops that pay nothing are left out."""
     states = reachable(machine.next)
-    shown = _beginning(machine.next, states)
+    shown = _beginning(lambda state: machine.next[state].tolist(), states)
     live = [state for state in shown if not machine.final[state]]
     rewarded = set(machine.next[machine.means > 0].tolist())
     rows = [
@@ -69,7 +67,7 @@ def machine_svg(machine: RewardMachine) -> str:
         end: _ACCEPTING if end in rewarded else 'peripheries=2, fillcolor="#f3f4f6"' for end in ends
     }
     nodes = [_node(state, [machine.states[state]], looks.get(state, "")) for state in shown]
-    arrows = _arrows(rows, machine.alphabet, shown, ends - rewarded)
+    arrows = _arrows(rows, machine.alphabet.labels, shown, ends - rewarded)
     return _laid_out([*nodes, *arrows], len(states) - len(shown))
 
 
@@ -93,25 +91,25 @@ def mdp_svg(mdp: Mdp) -> str:
     return _laid_out(["rankdir=TB", *nodes, *arrows], starts=mdp.starts.tolist())
 
 
-def _beginning(table: Ints, states: list[int]) -> list[int]:
+def _beginning(successors: Callable[[int], Iterable[int]], states: list[int]) -> list[int]:
     """As many of the first states as make a picture."""
     shown: set[int] = set()
     for count, state in enumerate(states[:DRAWN_STATES]):
         shown.add(state)
-        if sum(len(shown.intersection(table[one].tolist())) for one in shown) > DRAWN_EDGES:
+        if sum(len(shown.intersection(successors(one))) for one in shown) > DRAWN_EDGES:
             return states[:count]
     return states[:DRAWN_STATES]
 
 
 def _arrows(
-    rows: Iterable[list[Edge]], alphabet: Alphabet, shown: list[int], faint: set[int]
+    rows: Iterable[list[Edge]], labels: Sequence[str], shown: list[int], faint: set[int]
 ) -> list[str]:
     arrows = []
     for row in rows:
         drawn = [edge for edge in row if edge.target in shown]
         for edge in drawn:
             vague = edge.otherwise and length(edge.guard) > 2
-            guard = "otherwise" if vague else guard_source(edge.guard, alphabet)
+            guard = "otherwise" if vague else guard_source(edge.guard, labels)
             lines = textwrap.wrap(guard, 28, max_lines=4, placeholder=" …", break_long_words=False)
             look = _FAINT if edge.target in faint or edge.idle else ""
             if edge.reward != ZERO:

@@ -1,4 +1,4 @@
-"""The one way from a table to edges with short guards. Every format prints these.
+"""The one way from an automaton to edges with short guards. Every format prints these.
 
 A state's guards are disjoint and complete on all label sets, so they paste back under a larger
 alphabet. Beyond that, the sets that the alphabet lacks go wherever the guards come out shortest.
@@ -16,8 +16,10 @@ import numpy as np
 
 from rmlang.model.alphabet import Alphabet
 from rmlang.model.arrays import Ints
+from rmlang.model.dfa import Dfa, SymbolicDfa
 from rmlang.model.reward import ZERO, Reward
 from rmlang.views.guards import Cube, Guard, Test, any_of, length, none_of
+from rmlang.views.symbolic_guards import GuardWriter
 
 
 class Edge(NamedTuple):
@@ -32,6 +34,17 @@ class Edge(NamedTuple):
     @property
     def idle(self) -> bool:
         return self.source == self.target and self.reward == ZERO
+
+
+def dfa_edges(dfa: Dfa, states: Sequence[int]) -> Iterator[list[Edge]]:
+    if not isinstance(dfa, SymbolicDfa):
+        yield from edges(dfa.alphabet, dfa.next, states)
+        return
+    diagrams, rows = dfa.transitions(states)
+    guard = GuardWriter(diagrams, dfa.labels)
+    for state, row in zip(states, rows, strict=True):
+        idle, *others = row
+        yield [Edge(state, to, ZERO, guard(row[to]), to == idle) for to in (*others, idle)]
 
 
 def edges(

@@ -5,14 +5,14 @@ from __future__ import annotations
 import numpy as np
 
 from rmlang.model.dfa import Dfa
-from rmlang.views.edges import edges
+from rmlang.views.edges import dfa_edges
 from rmlang.views.guards import write
 from rmlang.views.source import guard_source
 
 
 def dfa_json(dfa: Dfa) -> dict[str, object]:
     return {
-        "labels": list(dfa.alphabet.labels),
+        "labels": list(dfa.labels),
         "states": dfa.states,
         "start": 0,
         "accept": np.flatnonzero(dfa.accepting).tolist(),
@@ -20,9 +20,9 @@ def dfa_json(dfa: Dfa) -> dict[str, object]:
             {
                 "from": edge.source,
                 "to": edge.target,
-                "guard": guard_source(edge.guard, dfa.alphabet),
+                "guard": guard_source(edge.guard, dfa.labels),
             }
-            for row in edges(dfa.alphabet, dfa.next, range(dfa.states))
+            for row in dfa_edges(dfa, range(dfa.states))
             for edge in row
         ],
     }
@@ -30,7 +30,7 @@ def dfa_json(dfa: Dfa) -> dict[str, object]:
 
 def dfa_hoa(dfa: Dfa) -> str:
     """HOA has no finite acceptance. As in Spot, the final states are marked as Büchi states."""
-    labels = dfa.alphabet.labels
+    labels = dfa.labels
     quoted = ('"' + label.replace("\\", "\\\\").replace('"', '\\"') + '"' for label in labels)
     lines = [
         "HOA: v1",
@@ -42,7 +42,7 @@ def dfa_hoa(dfa: Dfa) -> str:
         "properties: trans-labels explicit-labels state-acc complete deterministic",
         "--BODY--",
     ]
-    for state, row in enumerate(edges(dfa.alphabet, dfa.next, range(dfa.states))):
+    for state, row in enumerate(dfa_edges(dfa, range(dfa.states))):
         lines.append(f"State: {state}{' {0}' if dfa.accepting[state] else ''}")
         lines += (f"[{write(edge.guard, str, true='t')}] {edge.target}" for edge in row)
     return "\n".join([*lines, "--END--"])

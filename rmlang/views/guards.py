@@ -46,10 +46,10 @@ def any_of(cubes: list[Cube]) -> Guard:
         ]
         if not all(rests):
             factors = [shared]
-        terms.append(_join("&", [any_of(factors), any_of(rests)]))
+        terms.append(join("&", [any_of(factors), any_of(rests)]))
         done = {factor | rest for factor in factors for rest in rests}
         cubes = [cube for cube in cubes if cube not in done]
-    return _join("|", [*terms, *(_join("&", cube) for cube in cubes)])
+    return join("|", [*terms, *(join("&", cube) for cube in cubes)])
 
 
 def none_of(cubes: list[Cube]) -> Guard:
@@ -59,7 +59,7 @@ def none_of(cubes: list[Cube]) -> Guard:
         facts |= new
         refuted = set(map(_opposite, new))
         cubes = [cube - new for cube in cubes if refuted.isdisjoint(cube)]
-    return _join("&", [*facts, _negated(any_of(_simplified(cubes)))])
+    return join("&", [*facts, negated(any_of(_simplified(cubes)))])
 
 
 def _simplified(cubes: list[Cube]) -> list[Cube]:
@@ -110,7 +110,7 @@ def write(guard: Guard, name: Callable[[int], str], true: str = "true") -> str:
     return f" {guard.op} ".join(parts) or (true if guard == TRUE else f"!{true}")
 
 
-def _join(op: Literal["&", "|"], guards: Iterable[Guard]) -> Guard:
+def join(op: Literal["&", "|"], guards: Iterable[Guard]) -> Guard:
     parts: list[Guard] = []
     for guard in guards:
         if isinstance(guard, Joined) and guard.op == op:
@@ -127,7 +127,7 @@ def _opposite(test: Test) -> Test:
     return Test(not test.absent, test.label)
 
 
-def _negated(guard: Guard) -> Guard:
+def negated(guard: Guard) -> Guard:
     if isinstance(guard, Test):
         return _opposite(guard)
-    return _join("|" if guard.op == "&" else "&", map(_negated, guard.parts))
+    return join("|" if guard.op == "&" else "&", map(negated, guard.parts))

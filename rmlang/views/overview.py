@@ -7,7 +7,8 @@ from functools import partial
 from typing import NamedTuple
 
 from rmlang.diagnostics import did_you_mean, error
-from rmlang.model.alphabet import Alphabet
+from rmlang.model.dfa import Dfa, SymbolicDfa
+from rmlang.model.machine import RewardMachine
 from rmlang.model.spec import Spec
 from rmlang.views.diagrams import dfa_svg, machine_svg
 from rmlang.views.source import counted, dfa_source, machine_source
@@ -36,18 +37,20 @@ class Part(NamedTuple):
 def parts_of(spec: Spec, name: str | None = None) -> list[Part]:
     """Everything there is to draw, or what goes by one name. The environment's is `world`."""
 
-    def caveat(alphabet: Alphabet) -> str:
-        if spec.mdp or len(alphabet) >= 2 ** len(alphabet.labels):
+    def caveat(automaton: Dfa | RewardMachine) -> str:
+        is_whole = isinstance(automaton, SymbolicDfa) or automaton.alphabet.has_every_set
+        if spec.mdp or is_whole:
             return ""
-        return f"Shown for {len(alphabet):,} sets of its labels; it may act otherwise on the rest."
+        sets = len(automaton.alphabet)
+        return f"Shown for {sets:,} sets of its labels; it may act otherwise on the rest."
 
     parts = _world(spec)
     for key, machine in spec.machines.items():
         views = partial(machine_source, machine), partial(machine_svg, machine)
-        parts.append(Part("machine", key, len(machine.states), *views, caveat(machine.alphabet)))
+        parts.append(Part("machine", key, len(machine.states), *views, caveat(machine)))
     for key, advice in spec.advice.items():
         views = partial(dfa_source, advice.dfa, key, advice.sign), partial(dfa_svg, advice.dfa)
-        parts.append(Part("advice", key, advice.dfa.states, *views, caveat(advice.dfa.alphabet)))
+        parts.append(Part("advice", key, advice.dfa.states, *views, caveat(advice.dfa)))
     if not parts:
         raise error(f"{spec.source.name} has no environment, machine or advice to show")
     names = [part.name for part in parts]

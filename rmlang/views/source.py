@@ -7,13 +7,13 @@ from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
 from rmlang.model.advice import Sign
-from rmlang.model.alphabet import Alphabet, Trace, format_trace
+from rmlang.model.alphabet import Trace, format_trace
 from rmlang.model.dfa import Dfa
 from rmlang.model.languages import Language
 from rmlang.model.machine import RewardMachine
 from rmlang.model.reward import ZERO, Reward
 from rmlang.model.tables import reachable
-from rmlang.views.edges import Edge, edges
+from rmlang.views.edges import Edge, dfa_edges, edges
 from rmlang.views.guards import Guard, write
 
 _KEYWORDS = frozenset({"any", "at", "false", "if", "true"})
@@ -31,14 +31,14 @@ def machine_source(machine: RewardMachine, name: str | None = None) -> str:
     rows = edges(machine.alphabet, machine.next, live, machine.rewards)
     header = [f"start {names[0]}", *_listing("final", final)]
     (title,) = _legal_names([name or machine.name])
-    return _block(f"machine {title}", header, _transitions(rows, names, machine.alphabet))
+    return _block(f"machine {title}", header, _transitions(rows, names, machine.alphabet.labels))
 
 
 def dfa_source(dfa: Dfa, name: str = "automaton", sign: Sign = "positive") -> str:
     """An advice, under comments that help to see whether it is the one that was meant."""
     names = {state: f"q{state}" for state in range(dfa.states)}
     accepting = [names[state] for state in names if dfa.accepting[state]]
-    rows = edges(dfa.alphabet, dfa.next, range(dfa.states))
+    rows = dfa_edges(dfa, range(dfa.states))
     understood = dfa.rules.text if isinstance(dfa.rules, Language) else None
     comments = [
         *([f"Understood as: {understood}"] if understood else []),
@@ -48,12 +48,12 @@ def dfa_source(dfa: Dfa, name: str = "automaton", sign: Sign = "positive") -> st
     ]
     title = f"advice {name}{'' if sign == 'positive' else f' for {sign}'} = dfa"
     header = ["start q0", *_listing("accept", accepting)]
-    block = _block(title, header, _transitions(rows, names, dfa.alphabet))
+    block = _block(title, header, _transitions(rows, names, dfa.labels))
     return "".join(f"# {comment}\n" for comment in comments) + block
 
 
-def guard_source(guard: Guard, alphabet: Alphabet) -> str:
-    return write(guard, lambda number: _label(alphabet.labels[number]))
+def guard_source(guard: Guard, labels: Sequence[str]) -> str:
+    return write(guard, lambda number: _label(labels[number]))
 
 
 def reward_source(reward: Reward, digits: int | None = None) -> str:
@@ -84,14 +84,14 @@ def _example(verdict: str, trace: Trace | None, otherwise: str) -> str:
 
 
 def _transitions(
-    rows: Iterable[list[Edge]], names: dict[int, str], alphabet: Alphabet
+    rows: Iterable[list[Edge]], names: dict[int, str], labels: Sequence[str]
 ) -> list[_Line]:
     tails: dict[str, list[tuple[str, str]]] = {}
     for row in rows:
         # `otherwise` would also take the steps of a self-loop that is left out.
         explicit = any(edge.idle for edge in row)
         tails[names[row[0].source]] = [
-            (names[edge.target], _condition(edge, alphabet, explicit))
+            (names[edge.target], _condition(edge, labels, explicit))
             for edge in row
             if not edge.idle
         ]
@@ -101,9 +101,9 @@ def _transitions(
     return own + [("any", *tail) for tail in common]
 
 
-def _condition(edge: Edge, alphabet: Alphabet, explicit: bool) -> str:
+def _condition(edge: Edge, labels: Sequence[str], explicit: bool) -> str:
     otherwise = edge.otherwise and not explicit
-    text = "otherwise" if otherwise else f"on {guard_source(edge.guard, alphabet)}"
+    text = "otherwise" if otherwise else f"on {guard_source(edge.guard, labels)}"
     return text if edge.reward == ZERO else f"{text} reward {reward_source(edge.reward)}"
 
 

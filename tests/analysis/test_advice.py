@@ -17,7 +17,6 @@ def complaints(text):
     return {one.message: one.notes for one in advice_warnings(rmlang.loads(text))}
 
 
-@pytest.mark.ltl
 def test_patrol_flags_exactly_its_two_wrong_pieces_of_advice():
     spec = rmlang.load(EXAMPLES / "office/patrol.rm")
     warnings = advice_warnings(spec)
@@ -64,7 +63,7 @@ def test_without_an_environment_any_trace_of_single_labels_counts():
 @pytest.mark.parametrize(
     ("formula", "verdict"),
     [
-        pytest.param("ltl { G(F a & F !a) }", "nothing", marks=pytest.mark.ltl),
+        ("ltl { G(F a & F !a) }", "nothing"),
         ("regex { .* [a & b] }", "nothing"),
         ("regex { [!a | !b]* }", "everything"),
     ],

@@ -1,5 +1,6 @@
 import json
 import random
+import re
 import signal
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import psutil
 import pytest
 
 from rmlang.cli.main import main
+from rmlang.compiler.spot.finding import spot_program
 from tests.formula_oracles import matches, random_regex, traces
 
 COMMAND = [sys.executable, "-c", "from rmlang.cli.main import entry; entry()"]
@@ -32,7 +34,6 @@ def dfa(capsys, tmp_path, monkeypatch):
     return run
 
 
-@pytest.mark.ltl
 def test_the_default_output_explains_itself(dfa):
     assert dfa("--ltl", "□(a → ○b)") == (
         "# Understood as: G(a -> X b)\n"
@@ -66,25 +67,49 @@ def test_json(dfa):
     }
 
 
-@pytest.mark.ltl
 def test_spot_reads_the_hoa_output(dfa):
-    import spot  # isort: skip
-    import buddy
-
     rng = random.Random(0)
-    for _ in range(20):
-        text, pattern = random_regex(rng, 3)
-        automaton = spot.automaton(dfa("--regex", text, "--format", "hoa"))
-        assert spot.is_deterministic(automaton)
-        variables = {str(ap): automaton.register_ap(ap) for ap in automaton.ap()}
+    cases = [random_regex(rng, 3) for _ in range(20)]
+    # With implicit labels, Spot lists each state's targets in the order of the letters.
+    rewritten = subprocess.run(
+        [spot_program().with_name("autfilt"), "--is-deterministic", "--is-complete", "-His"],
+        input="".join(dfa("--regex", text, "--format", "hoa") for text, _ in cases),
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    for (_, pattern), hoa in zip(cases, rewritten.stdout.split("--END--")[:-1], strict=True):
+        labels = re.findall(r'"(\w)"', hoa)
+        states = re.findall(r"State: \d+( \{0\})?\n([\d ]+)", hoa)
         for trace in traces(3):
-            state = automaton.get_init_state_number()
+            state = 0
             for letter in trace:
-                cube = buddy.bddtrue
-                for name, number in variables.items():
-                    cube &= (buddy.bdd_ithvar if name in letter else buddy.bdd_nithvar)(number)
-                (state,) = (e.dst for e in automaton.out(state) if buddy.bdd_implies(cube, e.cond))
-            assert automaton.state_is_accepting(state) == matches(pattern, trace)
+                column = sum(1 << bit for bit, label in enumerate(labels) if label in letter)
+                state = int(states[state][1].split()[column])
+            assert bool(states[state][0]) == matches(pattern, trace)
+
+
+def test_a_formula_is_read_from_a_file(dfa):
+    Path("f.ltlf").write_bytes("\ufeff# Deliver.\r\nX[!] a &\r\n  X b\r\n".encode())
+    Path("f.txt").write_text("X[!] a & X b")
+    expected = dfa("--ltl", "X a & WX b")
+    assert dfa("f.ltlf", "--weak-next") == dfa("--ltl-file", "f.txt", "--weak-next") == expected
+    assert "f.ltlf:3:3" in dfa("f.ltlf", status=1)
+    assert "overwrite" in dfa("f.ltlf", "-o", "f.ltlf", status=2)
+    piped = [*COMMAND, "dfa", "--weak-next", "--ltl-file", "-"]
+    assert subprocess.check_output(piped, input="X[!] a & X b", text=True) == expected
+
+
+def test_a_file_of_several_formulas_is_refused(dfa):
+    Path("f.ltl").write_text("F a\nG(a -> b)\n")
+    assert "a second formula starts here" in dfa("f.ltl", status=1)
+
+
+def test_a_trace_needs_no_automaton_of_the_whole_formula(dfa):
+    goals = " & ".join(f"F g{n}" for n in range(40))
+    every = [f"g{n}" for n in range(40)]
+    traces = "--trace", ";".join(every), "--trace", ";".join(every[1:])
+    assert dfa("--ltl", goals, *traces) == "accept\nreject\n"
 
 
 def test_traces(dfa):
@@ -115,15 +140,15 @@ def test_the_output_file_chooses_the_format(dfa, name, opening):
         ["spec.rm", "--ltl", "a"],
         ["spec.rm", "-o", "./spec.rm"],
         ["--regex", "a", "--set", "n=1"],
+        ["spec.rm", "--weak-next"],
+        ["f.ltl", "first"],
     ],
 )
 def test_bad_usage(dfa, arguments):
     assert "usage:" in dfa(*arguments, status=2)
 
 
-@pytest.mark.parametrize(
-    "arguments", [["spec.rm"], pytest.param(["--ltl", "F a"], marks=pytest.mark.ltl)]
-)
+@pytest.mark.parametrize("arguments", [["spec.rm"], ["--ltl", "F a"]])
 def test_numba_is_not_imported(dfa, arguments):
     command = [COMMAND[0], "-X", "importtime", *COMMAND[1:], "dfa", *arguments]
     imports = subprocess.run(command, check=True, capture_output=True, text=True).stderr
@@ -131,8 +156,8 @@ def test_numba_is_not_imported(dfa, arguments):
     assert "numba" not in imports
 
 
-@pytest.mark.ltl
 def test_ctrl_c_stops_a_translation_and_leaves_no_process():
+    spot_program()  # A fetch would be the busy child.
     with subprocess.Popen([*COMMAND, "dfa", "--ltl", "F(a & X[25] b)"]) as process:
         parent = psutil.Process(process.pid)
         while not (busy := [one for one in parent.children() if one.cpu_times().user > 0.3]):

@@ -85,7 +85,6 @@ def test_rounding_is_named_as_the_cause_of_a_conflict():
         rmlang.infer([[("a", 0)], [("a", 5.55e-17), ("b", 1)]])
 
 
-@pytest.mark.ltl
 def test_a_formula_is_advice_and_its_misspelt_label_is_named():
     inferred = rmlang.infer(DELIVERIES, advice=rmlang.ltl("F Coffee"))
     assert inferred.dropped_advice == ("advice1",)

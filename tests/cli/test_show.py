@@ -42,6 +42,7 @@ def test_svg_never_overwrites_another_kind_of_file(tmp_path):
 
 def test_says_so_when_it_shows_only_some_label_sets(tmp_path, capsys):
     spec = tmp_path / "many.rm"
-    spec.write_text("labels { a, b, c, d, e, f, g, h, i }\nadvice x = regex { a b c d e f g h i }")
+    body = "regex { a b c d e f g h i }"
+    spec.write_text(f"labels {{ a, b, c, d, e, f, g, h, i }}\nmachine x = {body}")
     assert main(["show", str(spec)]) == 0
     assert capsys.readouterr().out.startswith("# Shown for 10 sets of its labels")

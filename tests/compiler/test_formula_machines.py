@@ -4,8 +4,8 @@ import random
 import pytest
 
 import rmlang
-from rmlang.compiler.formulas import formula_machine
-from rmlang.compiler.standalone import read_ltl, read_regex
+from rmlang.compiler.formulas.lowering import formula_machine
+from rmlang.compiler.formulas.standalone import read_ltl, read_regex
 from rmlang.model.alphabet import Alphabet
 from rmlang.model.reward import Reward
 from tests.formula_oracles import LETTERS, matches, random_regex, traces
@@ -57,7 +57,6 @@ def test_states_merged_over_the_alphabet_part_again_on_other_letters():
     assert by_rules(machine, ["b", {"a", "b"}])[-1] == (0, True)
 
 
-@pytest.mark.ltl
 def test_with_many_labels_and_no_alphabet_a_task_waits_for_labels_that_come_together():
     goals = " & ".join(f"F g{n}" for n in range(7))
     machine = machine_of(read_ltl(f"F(a & b) & {goals} & G !c & (F d -> G !d)"), None)
@@ -71,7 +70,7 @@ def test_with_many_labels_and_no_alphabet_a_task_waits_for_labels_that_come_toge
     [
         "regex { .{K} a }",
         "regex { (b | .{K - 1,2 * K} a) b{K,} }",
-        pytest.param("ltl { F[0:K] a & !X[K + 1] b }", marks=pytest.mark.ltl),
+        "ltl { F[0:K] a & !X[K + 1] b }",
     ],
 )
 @pytest.mark.parametrize("k", [1, 3])
@@ -85,7 +84,6 @@ def test_a_constant_in_a_bound_stands_for_its_value(formula, k):
     assert named.advice["v"].dfa.differs_from(unset.advice["v"].dfa) is not None
 
 
-@pytest.mark.ltl
 def test_a_cause_takes_constants_in_its_bounds():
     text = "const k = 2; labels { a, b }; causes { a => X[k] b; a => X X b }"
     named, plain = rmlang.loads(text).causes

@@ -1,20 +1,17 @@
-import pickle
 import random
-import sys
-from concurrent.futures import ThreadPoolExecutor
+import re
 
 import pytest
 
 import rmlang
-from rmlang import limits
-from rmlang.compiler import spot_process
-from rmlang.compiler.formulas import compile_cause, formula_dfa
-from rmlang.compiler.standalone import read_ltl
+from rmlang.compiler.formulas.lowering import compile_cause, formula_dfa
+from rmlang.compiler.formulas.standalone import read_ltl
+from rmlang.compiler.spot import process
+from rmlang.compiler.spot.reading import read_automaton
 from rmlang.model.alphabet import EMPTY, Alphabet
+from rmlang.model.dfa import Dfa
 from rmlang.syntax.traces import parse_trace
 from tests.formula_oracles import holds, ltl_text, random_ltl, table_accepts, traces
-
-ltl = pytest.mark.ltl
 
 
 def accepts(formula, trace):
@@ -26,28 +23,37 @@ def cause(premise, conclusion, alphabet=None):
     return compile_cause(formula, read_ltl(conclusion), alphabet, formula.span).dfa
 
 
-@pytest.fixture
-def fresh_spot():
-    spot_process.stop()
-    yield
-    spot_process.stop()
-
-
-@ltl
-@pytest.mark.parametrize("few_labels", [8, 0])
-def test_random_formulas_agree_with_their_definition(few_labels, monkeypatch):
-    monkeypatch.setattr("rmlang.compiler.ltl._FEW_LABELS", few_labels)
+@pytest.mark.parametrize("long_errand", [8, 0])
+def test_random_formulas_agree_with_their_definition(long_errand, monkeypatch):
+    monkeypatch.setattr("rmlang.compiler.spot.writing._LONG_ERRAND", long_errand)
     rng = random.Random(0)
     for _ in range(150):
         formula = random_ltl(rng, 3)
         dfa = rmlang.ltl(ltl_text(formula))
+        assert dfa.differs_from(formula_dfa(read_ltl(ltl_text(formula)), None)) is None
         for trace in traces(4):
             expected = holds(formula, trace)
             assert table_accepts(dfa, trace) == expected, (ltl_text(formula), trace)
             assert dfa.accepts(trace) == expected, (ltl_text(formula), trace)
 
 
-@ltl
+A, B, C = ("a",), ("b",), ("c",)
+B_AT_LAST, NOT_W = ("|", ("M", B, A), B), ("!", ("W", B, C))
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        ("R", ("W", B_AT_LAST, ("WX", ("X", B_AT_LAST))), ("M", B, A)),
+        ("M", A, ("->", ("W", B, C), ("X", NOT_W))),
+    ],
+)
+def test_formulas_that_spot_mistranslates(formula):
+    dfa = rmlang.ltl(ltl_text(formula))
+    for trace in traces(4, Alphabet.of_all_subsets("abc").letters):
+        assert dfa.accepts(trace) == holds(formula, trace), trace
+
+
 def test_the_formula_as_understood_reads_back_as_itself():
     rng = random.Random(1)
     for _ in range(100):
@@ -56,7 +62,6 @@ def test_the_formula_as_understood_reads_back_as_itself():
     assert rmlang.ltl("F a U b ∧ c → d").rules.text == "(((F a) U b) & c) -> d"
 
 
-@ltl
 def test_next_is_strong_unless_written_weak():
     assert not accepts("X a", "a")
     assert accepts("WX a", "")
@@ -67,13 +72,11 @@ def test_next_is_strong_unless_written_weak():
     assert not accepts("F[0:3] a", ";;;; a")
 
 
-@ltl
 def test_stacked_operators_parse():
     assert rmlang.ltl("G X G a").shortest_accepted() is None
     assert rmlang.ltl("X G a").shortest_accepted() == (EMPTY, {"a"})
 
 
-@ltl
 @pytest.mark.parametrize("label", ["Gold", "Fire", "alive", "A", '"G"', '"M"', "café", "p1"])
 def test_any_name_is_a_plain_label(label):
     spec = rmlang.loads(f"labels {{ {label}, p0 }}\nadvice x = ltl {{ !p0 U {label} }}")
@@ -89,7 +92,6 @@ def test_an_undeclared_name_that_starts_with_an_operator_is_ambiguous(name, spli
         rmlang.ltl(f"b U {name}")
 
 
-@ltl
 def test_many_labels_are_never_enumerated(monkeypatch):
     monkeypatch.delattr(Alphabet, "of_all_subsets")
     labels = "\n".join(f"a{n} = n == {n}" for n in range(1, 41))
@@ -109,49 +111,87 @@ def test_many_labels_are_never_enumerated(monkeypatch):
     assert spec.machines["task"].next.shape == (4096, 41)
 
 
-@ltl
-def test_many_labels_without_an_alphabet_are_still_right_on_any_letter():
-    names = [f"a{n}" for n in range(20)]
-    dfa = formula_dfa(read_ltl(f"F({' & '.join(names)})"), None)
-    dfa = pickle.loads(pickle.dumps(dfa))
-    assert dfa.accepts([[], names])
-    assert not dfa.accepts([names[1:], names[:-1]])
-    assert dfa.over(dfa.alphabet.extended([frozenset(names)])).shortest_accepted() == ({*names},)
-    with pytest.raises(rmlang.RmlangError, match="limit of 65,536"):
-        rmlang.ltl(" & ".join(names))
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        *((f"a U {word}", "a U true") for word in ("True", "TRUE", "tt", "1")),
+        *((f"a | X {word}", "a | X false") for word in ("False", "FALSE", "ff", "0")),
+        *((f"F(a & {word})", "F(a & !X true)") for word in ("last", "LAST")),
+        ("X[2!] a & F[1:2!] b", "X X a & X(b | X b)"),
+        ("G[0:1!] a", "a & X a"),
+    ],
+)
+def test_other_tools_spellings(written, meant):
+    assert rmlang.ltl(written).differs_from(rmlang.ltl(meant)) is None
+    spec = rmlang.loads(f"labels {{ a, b }}; advice v = ltl {{ {written} }}")
+    assert spec.advice["v"].dfa.differs_from(rmlang.ltl(meant)) is None
 
 
-@ltl
-def test_an_explosion_is_refused_and_the_next_formula_works(fresh_spot, monkeypatch):
-    monkeypatch.setattr(limits, "TRANSLATION_SECONDS", 0.3)
-    with pytest.raises(rmlang.RmlangError, match=r"limit of 0\.3 seconds"):
-        rmlang.ltl("F(a & X[25] b)")
-    with pytest.raises(rmlang.RmlangError, match="limit of 20,000"):
-        rmlang.ltl("X[1000000000] a")
-    assert rmlang.ltl("F a").states == 2
+@pytest.mark.parametrize("name", ["last", "tt", "True"])
+def test_a_declared_or_quoted_label_keeps_its_name(name):
+    spec = rmlang.loads(f"labels {{ {name} }}; advice v = ltl {{ F {name} }}")
+    for dfa in spec.advice["v"].dfa, rmlang.ltl(f'F "{name}"'):
+        assert dfa.accepts([name, None])
+        assert not dfa.accepts([None])
+        assert dfa.rules.text == f'F "{name}"'
 
 
-@ltl
-def test_threads_get_their_own_answers():
-    with ThreadPoolExecutor(4) as pool:
-        sizes = pool.map(lambda count: rmlang.ltl(f"X[{count}] a").states, range(20))
-    assert list(sizes) == list(range(3, 23))
+def test_a_regex_has_the_constants_but_no_last():
+    assert rmlang.regex("True last").differs_from(rmlang.regex('. "last"')) is None
 
 
-@pytest.mark.parametrize("how", ["absent", "namesake"])
-def test_without_spot_only_ltl_fails(how, fresh_spot, monkeypatch, tmp_path):
-    monkeypatch.delitem(sys.modules, "spot", raising=False)
-    if how == "absent":
-        monkeypatch.setitem(sys.modules, "spot", None)
-    else:
-        (tmp_path / "spot.py").touch()
-        monkeypatch.syspath_prepend(tmp_path)
-    assert rmlang.regex(".* a").states == 2
-    with pytest.raises(rmlang.RmlangError, match="conda install -c conda-forge spot"):
-        rmlang.ltl("F a")
+@pytest.mark.parametrize("op", ["X", "X[2]", "F[1:2]", "G[1:2]", "X[!]", "X[2!]", "G[1:2!]", "GX"])
+def test_weak_next_reads_as_spot_does(op):
+    text = f"{op} p0 | G({op}(p1 & X p0))"
+    spots = read_automaton(process.translate(text, None), ("p0", "p1"), None)
+    ours = rmlang.ltl(text, weak_next=True)
+    assert ours.differs_from(Dfa.from_rules(spots, ours.alphabet)) is None
 
 
-@ltl
+def test_both_kinds_of_next_are_ambiguous_only_outside_a_spec():
+    with pytest.raises(rmlang.RmlangError, match=r"ambiguous(.|\n)*--weak-next"):
+        rmlang.ltl("X[!] a | X b")
+    spec = rmlang.loads("labels { a, b }; advice v = ltl { X[!] a | X b }")
+    assert not spec.advice["v"].dfa.accepts([None])
+    assert not rmlang.ltl("X[!] a | WX b & a").accepts([None])
+
+
+@pytest.mark.parametrize(
+    ("formula", "complaint"),
+    [
+        ("G(b -> O a)", r"`O` \(once\) is a past operator"),
+        ("G(b -> Y(a))", r"`Y` \(yesterday\) is a past operator"),
+        ("H !a", r"`H` \(historically\) is a past operator"),
+        ("a S b", r"`S` \(since\) is a past operator"),
+        ("G(a -> N b)", r"`N`, the weak next(.|\n)*write `WX`"),
+    ],
+)
+def test_operators_of_other_tools_are_named(formula, complaint):
+    with pytest.raises(rmlang.RmlangError, match=complaint):
+        rmlang.ltl(formula)
+    assert rmlang.ltl("O U (S & N)").labels == ("O", "S", "N")
+
+
+@pytest.mark.parametrize(
+    "pair", ["GF a", "F G (a | b)", "G !G a", "G(F a & b)", "F(b | G a)", "F(F a -> b)"]
+)
+def test_a_task_may_not_speak_of_the_last_step_by_accident(pair):
+    with pytest.raises(rmlang.RmlangError, match="speaks only of the last step") as caught:
+        rmlang.loads(f"labels {{ a, b }}; machine m = ltl {{ b U ({pair}) }}")
+    (diagnostic,) = caught.value.diagnostics
+    (said,) = re.findall("`(.*)`", diagnostic.message)
+    plainly = re.findall("`(.*?)`", diagnostic.notes[0])[-1]
+    assert rmlang.ltl(said).differs_from(rmlang.ltl(plainly)) is None
+    (looping,) = re.findall("`(.*)`", diagnostic.help)
+    assert not rmlang.loads(f"labels {{ a, b }}; {looping}").machines["patrol"].final.any()
+    rmlang.loads(f"labels {{ a, b }}; advice v = ltl {{ {pair} }}")
+
+
+@pytest.mark.parametrize("task", ["G(a -> F b) & a", "F(a & G b)", "F G[0:2] a", "F(last & a)"])
+def test_other_nestings_of_f_and_g_are_tasks(task):
+    assert rmlang.loads(f"labels {{ a, b }}; machine m = ltl {{ {task} }}").machines
+
+
 @pytest.mark.parametrize(
     ("premise", "conclusion", "unbroken", "broken"),
     [
@@ -174,13 +214,11 @@ def test_a_cause_is_broken_only_once_its_conclusion_is_due(premise, conclusion, 
     assert not dfa.accepts(parse_trace(broken))
 
 
-@ltl
 def test_a_cause_waits_for_its_conclusion_even_where_no_letter_can_meet_it():
     dfa = cause("a", "X b", Alphabet(("a", "b"), (EMPTY, frozenset("a"))))
     assert dfa.shortest_rejected() == ({"a"}, EMPTY)
 
 
-@ltl
 def test_no_trace_that_meets_a_cause_has_a_prefix_that_breaks_it():
     rng = random.Random(2)
     for _ in range(60):

@@ -3,7 +3,7 @@ import random
 import pytest
 
 import rmlang
-from rmlang.compiler.standalone import read_regex
+from rmlang.compiler.formulas.standalone import read_regex
 from tests.formula_oracles import matches, random_regex, table_accepts, traces
 
 

@@ -189,11 +189,8 @@ def test_random_mdps(seed, either_search):
 
 @pytest.mark.parametrize(
     "case",
-    [
-        pytest.param(case, marks=[pytest.mark.ltl] * ("ltl {" in text), id=case["spec"])
-        for case in json.loads((ROOT / "tests" / "expected.json").read_text())
-        for text in [(ROOT / "examples" / case["spec"]).read_text(encoding="utf-8")]
-    ],
+    json.loads((ROOT / "tests" / "expected.json").read_text()),
+    ids=lambda case: case["spec"],
 )
 def test_examples(case):
     spec = rmlang.load(ROOT / "examples" / case["spec"], case.get("set"))

@@ -1,13 +1,18 @@
 """Causes in a world without a model, where nothing can verify them beforehand."""
 
+import itertools
+import random
+
 import gymnasium
 import numpy as np
 import pytest
 from gymnasium import spaces
 
 import rmlang
-
-pytestmark = pytest.mark.ltl
+from rmlang.analysis.causes import Foresight
+from rmlang.analysis.trusted_causes import CutTask
+from rmlang.model.alphabet import Alphabet
+from tests.formula_oracles import LETTERS, ltl_text, random_ltl
 
 SPEC = """
 labels {{ pit, goal }}
@@ -69,3 +74,55 @@ def test_a_step_that_refutes_a_cause_stops_the_run_with_that_episode():
     assert "`pit => X pit` is false" in diagnostic.message
     assert diagnostic.span.line == 4
     assert any(note.rstrip().endswith("pit;") for note in diagnostic.notes)
+
+
+MANY = [f"x{n}" for n in range(30)]
+
+
+@pytest.mark.parametrize(
+    "task",
+    [
+        "{{ start s; final done; s -> done on goal & !(" + " | ".join(MANY) + ") reward 1 }}",
+        "= ltl {{ F(goal & !(" + " | ".join(MANY) + ")) }}",
+        "= regex {{ .* [goal & !(" + " | ".join(MANY) + ")] }}",
+    ],
+)
+def test_causes_cut_episodes_among_many_labels(task):
+    text = f"""
+        labels {{{{ pit, goal, {", ".join(MANY)} }}}}
+        machine reach {task}
+        causes {{{{ pit => G(goal -> {" | ".join(MANY)}) }}}}
+        learn qrm {{{{ steps = 2000; causes = true }}}}
+    """
+    result = run("", text=text)
+    assert steps_in_the_pit(result.traces) == 1
+    assert result.value == pytest.approx(0.95**2)
+    weaker = text.replace("G(goal -> ", "G(goal -> pit | ")
+    assert steps_in_the_pit(run("", text=weaker).traces) > 1
+
+
+def test_trusted_causes_settle_what_the_table_of_all_letters_does():
+    rng = random.Random(0)
+    machines = """
+        labels { a, b }
+        machine counting {
+          var n: 0..2 = 0
+          start s; final end
+          s -> s on a & !b & n < 2 do n = n + 1
+          s -> t on b & n == 2 reward (if a then 1 else 0)
+          t -> end on a == b reward -1
+          t -> s otherwise do n = 0
+        }
+        machine formula = ltl { F(a & X(b U (a & b))) }
+    """
+    for _ in range(40):
+        cause = f"{ltl_text(random_ltl(rng, 1))} => {ltl_text(random_ltl(rng, 2))}"
+        spec = rmlang.loads(f"{machines} causes {{ {cause} }}")
+        for task in spec.machines.values():
+            whole = task.over(Alphabet.of_all_subsets("ab"))
+            table = Foresight.of(whole, spec.causes, 0.9, may_end=True).cut_machine()
+            rules = CutTask(task, spec.causes).machine(("a", "b"))
+            for trace in itertools.product(LETTERS, repeat=4):
+                assert [one[1:] for one in rules.run(trace)] == [
+                    one[1:] for one in table.run(trace)
+                ], (cause, trace)

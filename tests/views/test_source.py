@@ -46,7 +46,7 @@ def test_exactly_one_guard_holds_on_every_label_set_and_it_is_the_right_one():
     for _ in range(150):
         machine = random_machine(rng)
         for row in edges(machine.alphabet, machine.next, range(3), machine.rewards):
-            texts = [guard_source(edge.guard, machine.alphabet) for edge in row]
+            texts = [guard_source(edge.guard, machine.alphabet.labels) for edge in row]
             python = str.maketrans({"!": "not ", "&": "and", "|": "or"})
             tests = [compile(text.translate(python), "guard", "eval") for text in texts]
             for letter in ALL.letters:
@@ -115,7 +115,7 @@ def test_awkward_names_paste_back():
     assert len(reachable(copy.next)) == len(names)
 
 
-@pytest.mark.parametrize("notation", ["regex", pytest.param("ltl", marks=pytest.mark.ltl)])
+@pytest.mark.parametrize("notation", ["regex", "ltl"])
 def test_printed_dfas_parse_back_to_the_same_language(notation):
     rng = random.Random(2)
     for _ in range(50):

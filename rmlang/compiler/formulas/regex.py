@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+import operator
+from collections.abc import Callable, Hashable
+from functools import reduce
 from itertools import pairwise
 from typing import NamedTuple
 
 from rmlang import limits
 from rmlang.diagnostics import error
 from rmlang.model.alphabet import Letter
-from rmlang.model.languages import NEVER, Language
+from rmlang.model.bdd import FALSE, TRUE, Diagrams
+from rmlang.model.languages import NEVER
+from rmlang.model.nfa import bits, pruned, subset_outcomes
+from rmlang.model.symbolic import Symbolic
 from rmlang.syntax.formulas import (
     Binary,
     Choice,
+    Formula,
     Junction,
     Label,
     Ltl,
@@ -22,6 +28,7 @@ from rmlang.syntax.formulas import (
     Step,
     Truth,
     Unary,
+    children,
     count,
     labels_in,
 )
@@ -35,7 +42,7 @@ class _Fragment(NamedTuple):
     optional: bool = True
 
 
-class Pattern(Language):
+class Pattern(Symbolic):
     """A position is one copy of one atom. A state is those that may match next, as bits."""
 
     def __init__(self, regex: Regex) -> None:
@@ -59,13 +66,24 @@ class Pattern(Language):
             self._matching[letter] = sum(
                 positions for guard, positions in self._guarded.items() if _holds(guard, letter)
             )
-        matched = state & self._matching[letter]
-        following = needless = 0
-        for position in _bits(matched):
+        following, accepted = self._after(state & self._matching[letter])
+        return following or NEVER, accepted
+
+    def outcomes(self, diagrams: Diagrams) -> Callable[[int], int]:
+        guards = [(_letters(guard, diagrams), own) for guard, own in self._guarded.items()]
+        union = subset_outcomes(diagrams, self._covered)
+
+        def outcomes(state: int) -> int:
+            steps = ((*self._after(state & own), guard) for guard, own in guards if state & own)
+            return union((2 * following + accepted, guard) for following, accepted, guard in steps)
+
+        return outcomes
+
+    def _after(self, matched: int) -> tuple[int, bool]:
+        following = 0
+        for position in bits(matched):
             following |= self._follow[position]
-        for position in _bits(following):
-            needless |= self._covered[position]
-        return following & ~needless or NEVER, bool(matched & self._last)
+        return pruned(following, self._covered), bool(matched & self._last)
 
     def _add(self, regex: Regex) -> _Fragment:
         match regex:
@@ -116,7 +134,7 @@ class Pattern(Language):
         return _Fragment(copies[0].first, sum(copy.last for copy in copies[enough:]), low == 0)
 
     def _link(self, sources: int, targets: int) -> None:
-        for position in _bits(sources):
+        for position in bits(sources):
             self._follow[position] |= targets
 
 
@@ -131,13 +149,6 @@ def _size(regex: Regex) -> int:
         case Sequence(parts) | Choice(parts):
             return sum(map(_size, parts))
     return 1
-
-
-def _bits(mask: int) -> Iterator[int]:
-    while mask:
-        position = mask.bit_length() - 1
-        yield position
-        mask ^= 1 << position
 
 
 def _holds(guard: Ltl, letter: Letter) -> bool:
@@ -155,3 +166,17 @@ def _holds(guard: Ltl, letter: Letter) -> bool:
         case Binary("<->", left, right):
             return _holds(left, letter) == _holds(right, letter)
     raise AssertionError("a step's guard has no temporal operator")
+
+
+def _letters(guard: Formula, diagrams: Diagrams) -> int:
+    parts = [_letters(part, diagrams) for part in children(guard)]
+    match guard:
+        case Label(name):
+            return diagrams.test(name)
+        case Truth(value):
+            return TRUE if value else FALSE
+        case Junction(op):
+            return reduce(diagrams.both if op == "&" else diagrams.either, parts)
+        case Binary(op):
+            return diagrams.lifted(operator.le if op == "->" else operator.eq)(*parts)
+    return diagrams.negated(*parts)

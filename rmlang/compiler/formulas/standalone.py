@@ -6,13 +6,15 @@ import re
 
 from rmlang.compiler.bounds import with_bounds
 from rmlang.compiler.checking import Checker
-from rmlang.compiler.formulas import formula_language
+from rmlang.compiler.formulas.lowering import formula_language, on_every_set
+from rmlang.compiler.formulas.ltl import ltl_whole
+from rmlang.compiler.formulas.words import with_constants
 from rmlang.compiler.names import Names
 from rmlang.compiler.program import Program
 from rmlang.compiler.reporting import Report
-from rmlang.diagnostics import Diagnostic, RmlangError, Source, Span
+from rmlang.diagnostics import Diagnostic, RmlangError, Source, Span, error
 from rmlang.model.dfa import Dfa
-from rmlang.model.languages import Language, every_subset
+from rmlang.model.languages import Language
 from rmlang.syntax.formulas import Formula, Ltl, Regex, labels_in
 from rmlang.syntax.parsing import parse_ltl, parse_regex
 
@@ -20,9 +22,12 @@ from rmlang.syntax.parsing import parse_ltl, parse_regex
 _OPERATORS_AND_LABEL = re.compile(r"([FGX]+)(\D.*)")
 
 
-def ltl(text: str) -> Dfa:
-    """The minimal complete DFA of a formula of LTL on finite traces."""
-    return standalone_dfa(read_ltl(text))
+def ltl(text: str, *, weak_next: bool = False) -> Dfa:
+    """The minimal complete DFA of a formula of LTL on finite traces.
+
+    With `weak_next`, a plain `X` holds at the last step, as it does in Spot.
+    """
+    return standalone_dfa(read_ltl(text, weak_next))
 
 
 def regex(text: str) -> Dfa:
@@ -30,8 +35,8 @@ def regex(text: str) -> Dfa:
     return standalone_dfa(read_regex(text))
 
 
-def read_ltl(text: str) -> Ltl:
-    formula = parse_ltl(Source("<ltl>", text))
+def read_ltl(text: str, weak_next: bool = False, name: str = "<ltl>") -> Ltl:
+    formula = with_constants(parse_ltl(_source(name, text), weak_next), lambda name: False)
     ambiguous: dict[str, Diagnostic] = {}
     for label in labels_in(formula):
         if not label.quoted and (found := _OPERATORS_AND_LABEL.fullmatch(label.name)):
@@ -48,7 +53,14 @@ def read_ltl(text: str) -> Ltl:
 
 
 def read_regex(text: str) -> Regex:
-    return with_bounds(parse_regex(Source("<regex>", text)), _without_constants())
+    regex = with_constants(parse_regex(_source("<regex>", text)), lambda name: False)
+    return with_bounds(regex, _without_constants())
+
+
+def _source(name: str, text: object) -> Source:
+    if not isinstance(text, str):
+        raise error(f"expected a formula's text, not {type(text).__name__}")
+    return Source(name, text)
 
 
 def _without_constants() -> Checker:
@@ -58,12 +70,11 @@ def _without_constants() -> Checker:
 
 
 def standalone_dfa(formula: Formula) -> Dfa:
-    language = formula_language(formula)
-    return Dfa.from_rules(language, every_subset(language.labels, formula.span), formula.span)
+    return on_every_set(formula_language(formula, ltl_whole), formula.span)
 
 
-def on_every_subset(dfa: Dfa, span: Span | None) -> Dfa:
-    """A formula's DFA in full, where an unknown alphabet left it tabulated over single labels."""
-    if isinstance(dfa.rules, Language):
-        return dfa.over(every_subset(dfa.rules.labels, span))
+def in_full(dfa: Dfa, span: Span | None) -> Dfa:
+    """A formula's DFA, where an unknown alphabet may have left it tabulated over single labels."""
+    if isinstance(dfa.rules, Language) and not dfa.has_every_set:
+        return on_every_set(dfa.rules, span)
     return dfa

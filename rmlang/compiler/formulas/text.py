@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from rmlang.compiler.formulas.words import meaning
 from rmlang.syntax.formulas import (
     Binary,
     Bounded,
@@ -19,7 +20,7 @@ from rmlang.syntax.formulas import (
     count,
 )
 
-_LOOKS_LIKE_AN_OPERATOR = re.compile(r"[FGX](\D.*)?|WX|[URWM]|true|false")
+_LOOKS_LIKE_AN_OPERATOR = re.compile(r"[FGX](\D.*)?|WX|[URWM]")
 _REPEATS: dict[tuple[int, int | None], str] = {(0, None): "*", (1, None): "+", (0, 1): "?"}
 
 
@@ -27,9 +28,11 @@ def formula_text(formula: Formula) -> str:
     match formula:
         case Label(name):
             plain = name.isidentifier() and not _LOOKS_LIKE_AN_OPERATOR.fullmatch(name)
-            return name if plain else f'"{name}"'
+            return name if plain and not meaning(formula) else f'"{name}"'
         case Truth(value):
             return str(value).lower()
+        case Unary("WX", Truth(False)) if formula.span.text.lower() == "last":
+            return "last"
         case Unary(op, operand):
             return _applied(op, operand)
         case Bounded(op, low, high, operand):

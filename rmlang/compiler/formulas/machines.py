@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations
 
 import numpy as np
 
 from rmlang import limits
 from rmlang.diagnostics import Span, error
 from rmlang.model.alphabet import Alphabet, Letter
+from rmlang.model.bdd import Diagrams
 from rmlang.model.languages import NEVER, Language
-from rmlang.model.machine import RewardMachine
+from rmlang.model.machine import Branches, RewardMachine
 from rmlang.model.reward import ZERO, Reward
 from rmlang.model.rules import tabulate
-from rmlang.model.tables import equivalence_classes, leading_to, quotient
+from rmlang.model.symbolic import Cases, order_of
+from rmlang.model.tables import equivalence_classes, leading_to, quotient, successors_of
+from rmlang.model.witness import settle
 
 DONE, FAILED = "done", "failed"
 
@@ -31,7 +33,7 @@ def first_acceptance(
     what = f"machine `{name}`"
     table = tabulate(_UntilAccepted(language), letters, [FAILED], what=what, span=span)
 
-    live = leading_to(table.next, np.array([state == DONE for state in table.states]))
+    live = leading_to(successors_of(table.next), np.array([one == DONE for one in table.states]))
     found = zip(table.states, live.tolist(), strict=True)
     task.live.update((state, alive) for state, alive in found if alive or closed)
     live = np.array([task.can_succeed(state) for state in table.states])
@@ -102,36 +104,32 @@ class _Task(_UntilAccepted):
             return str(state)
         return self.names.setdefault(state, f"q{len(self.names)}")
 
-    def can_succeed(self, state: Hashable) -> bool:
-        """Search depth first, which soon meets a state that is known to be live."""
-        if state in self.live:
-            return self.live[state]
-        path, seen = [(state, self._continuations())], {state}
-        for _ in range(limits.CONTINUATION_STEPS):
-            letter = next(path[-1][1], None)
-            if letter is None:
-                path.pop()
-                if not path:
-                    self.live.update(dict.fromkeys(seen, False))
-                    return False
-                continue
-            target, _ = super().step(path[-1][0], letter)
-            if self.live.get(target):
-                self.live.update((earlier, True) for earlier, _ in path)
-                return True
-            if target not in seen and target not in self.live:
-                seen.add(target)
-                path.append((target, self._continuations()))
-        raise error(
-            "deciding whether this formula can still be met takes more steps than the limit of "
-            f"{limits.CONTINUATION_STEPS:,}",
-            self.span,
-            "mention fewer labels, or use an environment that has a model",
+    @property
+    def order(self) -> Sequence[str]:
+        return order_of(self.language)
+
+    def branches(self, diagrams: Diagrams) -> Branches[Hashable]:
+        cases = Cases(self.language, diagrams)
+        return lambda state: (
+            (case, *self.step(state, diagrams.plainest(case))) for case in cases(state)
         )
 
-    def _continuations(self) -> Iterator[Letter]:
-        if self.letters is not None:
-            return iter(self.letters)
-        labels = self.language.labels
-        sizes = range(len(labels) + 1)
-        return (frozenset(some) for size in sizes for some in combinations(labels, size))
+    def can_succeed(self, state: Hashable) -> bool:
+        if state not in self.live:
+            settle(state, self._successors(), self.live, limits.CONTINUATION_STEPS)
+        if state not in self.live:
+            raise error(
+                "deciding whether this formula can still be met takes more steps than the limit of "
+                f"{limits.CONTINUATION_STEPS:,}",
+                self.span,
+                "mention fewer labels, or use an environment that has a model",
+            )
+        return self.live[state]
+
+    def _successors(self) -> Callable[[Hashable], Iterator[Hashable]]:
+        step, letters = super().step, self.letters
+        if letters is not None:
+            return lambda state: (step(state, letter)[0] for letter in letters)
+        diagrams = Diagrams(self.order, self.span)
+        cases = Cases(self.language, diagrams)
+        return lambda state: (step(state, diagrams.plainest(case))[0] for case in cases(state))

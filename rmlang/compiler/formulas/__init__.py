@@ -1,0 +1,1 @@
+"""LTL and regular expressions to automata."""

@@ -1,0 +1,1 @@
+"""Spot's `ltlf2dfa` program: finding it, talking to it, and reading its automata."""
