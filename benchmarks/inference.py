@@ -12,6 +12,8 @@ from multiprocessing.connection import Connection
 from typing import NamedTuple
 
 import numpy as np
+lazy from aalpy.learning_algs import run_GSM
+lazy from dfa_identify import find_dfa
 
 import rmlang
 from benchmarks.harness import Figure
@@ -60,8 +62,6 @@ def ours(episodes: Sequence[Episode]) -> Callable[[], Model]:
 
 
 def aalpy(episodes: Sequence[Episode]) -> Callable[[], Model]:
-    from aalpy.learning_algs import run_GSM
-
     warnings.filterwarnings("ignore", "Automaton is not input-complete")
     traces = [list(zip(one.letters, _outputs(one), strict=True)) for one in episodes]
 
@@ -83,8 +83,6 @@ def aalpy(episodes: Sequence[Episode]) -> Callable[[], Model]:
 
 def dfa_identify(episodes: Sequence[Episode]) -> Callable[[], Model]:
     """It learns only languages, so it gets the easier task of telling whether a step pays."""
-    from dfa_identify import find_dfa
-
     prefixes = {
         tuple(one.letters[: step + 1]): reward > 0
         for one in episodes

@@ -5,8 +5,11 @@ import sys
 import time
 from collections.abc import Callable
 
+lazy from ltlf2dfa.parser.ltlf import LTLfParser
+
 import rmlang
 from benchmarks.harness import RMLANG, Figure, seconds
+lazy from rmlang.views.diagrams import dfa_dot
 
 
 def _sequence(goals: int) -> str:
@@ -44,10 +47,6 @@ PATTERNS = {
 
 
 def measure() -> list[Figure]:
-    from ltlf2dfa.parser.ltlf import LTLfParser
-
-    from rmlang.views.diagrams import dfa_dot
-
     parser = LTLfParser()
     # Both sides go from text to DOT with simplified guards. Our first time includes start-up.
     ours = _times(lambda text: dfa_dot(rmlang.ltl(text)))

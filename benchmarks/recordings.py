@@ -25,13 +25,13 @@ class Table(NamedTuple):
     pays: list[list[float]]
 
     @classmethod
-    def of(cls, machine: RewardMachine) -> "Table":
+    def of(cls, machine: RewardMachine) -> Table:
         live = machine.live_states
         targets = np.where(machine.ends, ENDS, machine.next)
         return cls(targets[:live].tolist(), machine.means[:live].tolist())
 
     @classmethod
-    def idle(cls, states: int, letters: int, cost: float = 0.0) -> "Table":
+    def idle(cls, states: int, letters: int, cost: float = 0.0) -> Table:
         return cls(
             [[state] * letters for state in range(states)],
             [[cost] * letters for _ in range(states)],

@@ -12,6 +12,7 @@ from pathlib import Path
 from benchmarks import tasks
 from benchmarks.harness import EXAMPLES, RMLANG, Figure, import_numba_seconds, seconds
 from benchmarks.trials import example
+lazy from benchmarks.peer_office import steps_per_second
 
 LONG_RUN = 500_000_000
 MILLION_STATES = """
@@ -45,8 +46,6 @@ def _slippery_craft(size: int, states: int) -> str:
 
 
 def _throughput() -> Iterator[Figure]:
-    from benchmarks.peer_office import steps_per_second
-
     with contextlib.redirect_stderr(io.StringIO()):
         peer = steps_per_second(example("office/deliver.rm").mdp)
     office = (RMLANG, "run", EXAMPLES / "office/deliver.rm", "--only", "qrm")

@@ -1,7 +1,5 @@
 """The one record for errors and warnings, and the one exception that carries them."""
 
-from __future__ import annotations
-
 import difflib
 import unicodedata
 from collections.abc import Iterable

@@ -3,32 +3,29 @@
 import contextlib
 import logging
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar, cast
+from typing import cast
 
 import numba
 from numba.core import event
 
-P = ParamSpec("P")
-R = TypeVar("R")
 
-
-def kernel(function: Callable[P, R]) -> Callable[P, R]:
+def kernel[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """Compile a function that Python calls."""
     return _cached(function)
 
 
-def lean_kernel(function: Callable[P, R]) -> Callable[P, R]:
+def lean_kernel[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """A kernel that allocates nothing, and so can skip reference counts, which cost a tight loop
     several times its work."""
     return _cached(function, _nrt=False)
 
 
-def inline(function: Callable[P, R]) -> Callable[P, R]:
+def inline[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """Compile a helper into the kernels of its own file."""
     return cast(Callable[P, R], numba.njit(forceinline=True, error_model="numpy")(function))
 
 
-def _cached(function: Callable[P, R], **options: bool) -> Callable[P, R]:
+def _cached[**P, R](function: Callable[P, R], **options: bool) -> Callable[P, R]:
     compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
     # Where no folder is writable, each process compiles for itself.
     with contextlib.suppress(RuntimeError):
@@ -36,7 +33,7 @@ def _cached(function: Callable[P, R], **options: bool) -> Callable[P, R]:
     return cast(Callable[P, R], compiled)
 
 
-def specialised(compiled: Callable[..., R], *arguments: object) -> Callable[..., R]:
+def specialised[R](compiled: Callable[..., R], *arguments: object) -> Callable[..., R]:
     """A kernel for arguments of exactly these types. It skips Numba's check of them, which is
     most of the cost of a short call."""
     types = tuple(map(numba.typeof, arguments))

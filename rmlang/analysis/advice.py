@@ -1,7 +1,5 @@
 """What can be said against a spec's advice. Wrong advice is legal, so these are all warnings."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np

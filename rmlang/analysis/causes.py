@@ -1,7 +1,5 @@
 """Causes: whether they are true, and which episodes they show to be already decided."""
 
-from __future__ import annotations
-
 import functools
 import operator
 from collections.abc import Iterator, Sequence

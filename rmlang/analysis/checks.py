@@ -1,7 +1,5 @@
 """Everything that can be said of a spec without training."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass

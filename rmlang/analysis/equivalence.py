@@ -1,7 +1,5 @@
 """Whether a learned machine is the true one, as far as the world can tell."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from rmlang.model.alphabet import Trace

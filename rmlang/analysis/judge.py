@@ -1,7 +1,5 @@
 """Exact scores: the optimum, a policy's value, and when a run had solved its task."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property

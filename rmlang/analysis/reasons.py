@@ -1,7 +1,5 @@
 """What the causes settle, in the user's terms."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 import numpy as np

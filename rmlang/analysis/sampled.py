@@ -1,7 +1,5 @@
 """Estimated scores, for a world that has no model."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

@@ -1,19 +1,14 @@
 """`rmlang check`."""
 
-from __future__ import annotations
-
 import argparse
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import rmlang
 from rmlang.cli.common import add_spec_arguments, load_spec, print_json, report
 from rmlang.views.layout import runs_of
 from rmlang.views.source import counted
-
-if TYPE_CHECKING:
-    from rmlang.analysis.checks import Analysis, MachineFacts
-    from rmlang.model.spec import Spec
+lazy from rmlang.analysis.checks import Analysis, MachineFacts
+lazy from rmlang.model.spec import Spec
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

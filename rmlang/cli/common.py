@@ -1,7 +1,5 @@
 """What the commands share: reading a spec from the arguments, and writing results."""
 
-from __future__ import annotations
-
 import argparse
 import contextlib
 import json
@@ -9,14 +7,11 @@ import os
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import rmlang
 from rmlang.diagnostics import Diagnostic, error
 from rmlang.gym.plugins import load_plugins
-
-if TYPE_CHECKING:
-    from rmlang.model.spec import Spec
+lazy from rmlang.model.spec import Spec
 
 
 class UsageError(Exception):

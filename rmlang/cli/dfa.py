@@ -1,7 +1,5 @@
 """`rmlang dfa`: a formula or an advice as a minimal complete DFA."""
 
-from __future__ import annotations
-
 import argparse
 import json
 import os

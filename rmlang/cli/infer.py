@@ -1,7 +1,5 @@
 """`rmlang infer`."""
 
-from __future__ import annotations
-
 import argparse
 
 import rmlang

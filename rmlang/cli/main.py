@@ -17,17 +17,19 @@ from rmlang import __version__
 from rmlang.cli.common import UsageError, print_json, report
 from rmlang.diagnostics import Diagnostic, RmlangError
 
-COMMANDS = {
-    "run": "train every learn block of a spec, and compare them",
-    "check": "compile and analyse a spec without training",
-    "trace": "follow a trace, or a list of actions, step by step",
-    "show": "draw the world, the machines and the advice",
-    "dfa": "turn LTL, a regular expression or an advice into a minimal DFA",
-    "infer": "learn a machine from recorded episodes",
-    "convert": "print a reward_machines task file as a machine block",
-    "report": "rebuild a run folder's report",
-    "init": "copy a bundled example here",
-}
+COMMANDS = frozendict(
+    {
+        "run": "train every learn block of a spec, and compare them",
+        "check": "compile and analyse a spec without training",
+        "trace": "follow a trace, or a list of actions, step by step",
+        "show": "draw the world, the machines and the advice",
+        "dfa": "turn LTL, a regular expression or an advice into a minimal DFA",
+        "infer": "learn a machine from recorded episodes",
+        "convert": "print a reward_machines task file as a machine block",
+        "report": "rebuild a run folder's report",
+        "init": "copy a bundled example here",
+    }
+)
 BAD_INPUT, BAD_USAGE, INTERRUPTED, CLOSED_PIPE = 1, 2, 130, 141
 _WRITE_ERRORS = (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EBADF)
 
@@ -69,7 +71,7 @@ def main(argv: Sequence[str]) -> int:
     return status
 
 
-def _keep_interrupts(lost: "sys.UnraisableHookArgs") -> None:
+def _keep_interrupts(lost: sys.UnraisableHookArgs) -> None:
     """Python drops a Ctrl-C that lands in a finaliser, or in a callback while Numba compiles."""
     if lost.exc_type is KeyboardInterrupt:
         threading.Timer(0.05, _thread.interrupt_main).start()

@@ -1,12 +1,11 @@
 """`rmlang report`."""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 
 from rmlang.cli.common import add_plugin_argument, print_json
 from rmlang.gym.plugins import load_plugins
+lazy from rmlang.experiment.stored import rebuild_report
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,8 +14,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
-    from rmlang.experiment.stored import rebuild_report
-
     load_plugins(args.plugin)
     results = rebuild_report(args.folder)
     page = Path(args.folder, "report.html")

@@ -1,7 +1,5 @@
 """`rmlang run`."""
 
-from __future__ import annotations
-
 import argparse
 import functools
 import sys
@@ -9,6 +7,9 @@ import sys
 from rmlang.cli.common import UsageError, add_spec_arguments, assignment, print_json, report
 from rmlang.cli.progress import progress_bar
 from rmlang.diagnostics import Diagnostic
+lazy from rmlang.experiment.running import Unfinished, run
+lazy from rmlang.files.records import results_json
+lazy from rmlang.views.story import stories_text
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,10 +49,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace) -> int:
     _check_usage(args)
-    from rmlang.experiment.running import Unfinished, run
-    from rmlang.files.records import results_json
-    from rmlang.views.story import stories_text
-
     told: list[Diagnostic] = []
 
     def tell(diagnostic: Diagnostic) -> None:

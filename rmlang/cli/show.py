@@ -1,7 +1,5 @@
 """`rmlang show`: the world, the machines and the advice, in the terminal or as SVG."""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 

@@ -1,16 +1,11 @@
 """`rmlang trace`."""
 
-from __future__ import annotations
-
 import argparse
-from typing import TYPE_CHECKING
 
 import rmlang
 from rmlang.cli.common import UsageError, add_spec_arguments, load_spec, print_json
 from rmlang.views.layout import table
-
-if TYPE_CHECKING:
-    from rmlang.experiment.tracing import MachineStep, Step
+lazy from rmlang.experiment.tracing import MachineStep, Step
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

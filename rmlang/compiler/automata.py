@@ -1,7 +1,5 @@
 """The body of a `machine` or `dfa`, checked and lowered to rules."""
 
-from __future__ import annotations
-
 from rmlang.compiler.checking import DISTRIBUTIONS, Checker
 from rmlang.compiler.names import Scope
 from rmlang.compiler.reporting import Report, each, twice

@@ -1,7 +1,5 @@
 """The bounds in a formula, as in `F[0:k]` and `.{2,k+1}`, worked out to whole numbers."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from rmlang.compiler.checking import Checker

@@ -1,7 +1,5 @@
 """Expressions to terms: names are resolved, kinds checked, and constants folded."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 
@@ -16,14 +14,16 @@ from rmlang.syntax import expressions as ex
 from rmlang.syntax import tree
 from rmlang.syntax.slips import number_help
 
-DISTRIBUTIONS = {"uniform": ("low", "high"), "triangular": ("low", "mode", "high")}
+DISTRIBUTIONS = frozendict({"uniform": ("low", "high"), "triangular": ("low", "mode", "high")})
 _FUNCTIONS = ("min", "max", "abs", "old", "info", "file", *DISTRIBUTIONS)
-_ONLY_IN = {
-    **dict.fromkeys(DISTRIBUTIONS, "as a whole reward"),
-    "old": "in a label, and not inside another `old`",
-    "info": "in a label of a Gymnasium environment, outside `old`",
-    "file": "as a grid's `map`",
-}
+_ONLY_IN = frozendict(
+    {
+        **dict.fromkeys(DISTRIBUTIONS, "as a whole reward"),
+        "old": "in a label, and not inside another `old`",
+        "info": "in a label of a Gymnasium environment, outside `old`",
+        "file": "as a grid's `map`",
+    }
+)
 
 
 class Checker:

@@ -1,7 +1,5 @@
 """A constant's value: as declared, as an import binds it, or as the user sets it."""
 
-from __future__ import annotations
-
 import math
 import numbers
 import re

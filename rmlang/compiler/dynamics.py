@@ -1,12 +1,10 @@
 """How a world moves, as guarded rules over its variables, applied to arrays of states."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from operator import mul
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +14,7 @@ from rmlang.compiler.variables import Domain, Update
 from rmlang.diagnostics import Diagnostic, RmlangError, Span
 from rmlang.model.arrays import Floats, Offsets
 
-Codes: TypeAlias = NDArray[Any]
+type Codes = NDArray[Any]
 """States, each as one number: its variables' values are the digits."""
 
 NEGLIGIBLE = 1e-15
@@ -113,7 +111,7 @@ class Rule:
     span: Span
 
 
-Stage: TypeAlias = tuple[Rule, ...]
+type Stage = tuple[Rule, ...]
 """At most one of these rules applies. Where none does, the state stays."""
 
 

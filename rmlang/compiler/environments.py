@@ -1,7 +1,5 @@
 """An `environment` block and the labels, checked and lowered."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from functools import partial
 from math import prod
@@ -16,7 +14,7 @@ from rmlang.compiler.external import declare_gymnasium, gymnasium_scope
 from rmlang.compiler.names import MOVES, Scope
 from rmlang.compiler.program import Program
 from rmlang.compiler.reachability import too_many_states
-from rmlang.compiler.reporting import Item, Report, by_name, each, unknown
+from rmlang.compiler.reporting import Report, by_name, each, unknown
 from rmlang.compiler.settings import number_of
 from rmlang.compiler.terms import TRUE, Slot, Term, Value, junction
 from rmlang.compiler.variables import check_updates, declare, slots
@@ -28,19 +26,23 @@ from rmlang.syntax import tree
 
 _DISCOUNT = 0.95
 _HORIZON = 1000
-_SETTINGS = {"grid": grids.SETTINGS, "mdp": (), "gymnasium": ("id",)}
-_ELSEWHERE = {
-    "gamma": "write `discount`",
-    "reward": "a machine pays the rewards, as in `a -> b on goal reward 1`",
-}
-_STATEMENTS = {
-    tree.Var: ("var", ("grid", "mdp")),
-    tree.Action: ("action", ("grid", "mdp")),
-    tree.End: ("end", ("grid", "mdp")),
-    tree.Push: ("push", ("grid",)),
-    tree.Block: ("block", ("grid",)),
-    tree.Option: ("option", ("gymnasium",)),
-}
+_SETTINGS = frozendict({"grid": grids.SETTINGS, "mdp": (), "gymnasium": ("id",)})
+_ELSEWHERE = frozendict(
+    {
+        "gamma": "write `discount`",
+        "reward": "a machine pays the rewards, as in `a -> b on goal reward 1`",
+    }
+)
+_STATEMENTS = frozendict(
+    {
+        tree.Var: ("var", ("grid", "mdp")),
+        tree.Action: ("action", ("grid", "mdp")),
+        tree.End: ("end", ("grid", "mdp")),
+        tree.Push: ("push", ("grid",)),
+        tree.Block: ("block", ("grid",)),
+        tree.Option: ("option", ("gymnasium",)),
+    }
+)
 
 
 class EnvironmentCompiler:
@@ -95,7 +97,7 @@ class EnvironmentCompiler:
         given = by_name(self._all(tree.Setting), "setting", self._report)
         return {name: setting.value for name, setting in given.items()}
 
-    def _all(self, kind: type[Item]) -> list[Item]:
+    def _all[Item](self, kind: type[Item]) -> list[Item]:
         return [item for item in self._environment.items if isinstance(item, kind)]
 
     def _labels(self, scope: Scope) -> dict[str, Term]:

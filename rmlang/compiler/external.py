@@ -1,7 +1,5 @@
 """`environment gymnasium`: its declaration, and labels that read a step as it happens."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -21,12 +19,14 @@ from rmlang.syntax import expressions as ex
 from rmlang.syntax import tree
 
 _BEFORE, _ACTION, _AFTER, _REWARD, _INFO = range(5)
-_PLAIN: dict[object, tuple[type, ...]] = {
-    "number": (int, float, bool),
-    "truth": (bool,),
-    "string": (str,),
-    "unknown": (int, float, bool, str, tuple),
-}
+_PLAIN: frozendict[object, tuple[type, ...]] = frozendict(
+    {
+        "number": (int, float, bool),
+        "truth": (bool,),
+        "string": (str,),
+        "unknown": (int, float, bool, str, tuple),
+    }
+)
 
 
 class _Read(Term):

@@ -1,7 +1,5 @@
 """Which transitions can fire: the letters to draw an automaton over, and the dead transitions."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import islice, product
 from math import prod

@@ -1,7 +1,5 @@
 """A grid's map, moves, pushes and blocks, as rules over the variables `x` and `y`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping
 from itertools import combinations
@@ -26,7 +24,7 @@ from rmlang.syntax.nodes import walk
 SETTINGS = ("map", "walls", "wall", "start", "floor", "slip")
 _STEPS = np.array([(0, -1), (1, 0), (0, 1), (-1, 0)], np.int32)
 """The change in (x, y) of each move."""
-_DRAWN = {"wall": "#", "start": "@"}
+_DRAWN = frozendict({"wall": "#", "start": "@"})
 _FILE_NAME = re.compile(r".*\w\.[A-Za-z]{2,4}")
 _ONE = Value("number", 1)
 

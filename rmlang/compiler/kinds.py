@@ -1,7 +1,5 @@
 """Which term can stand where a given kind of value is needed."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +9,7 @@ from rmlang.compiler.terms import Choice, Kind, Lookup, Term, Value, choice
 from rmlang.diagnostics import Span, error
 from rmlang.model.spec import Constant
 
-_NAMES = {"number": "a number", "truth": "a truth value", "string": "a string"}
+_NAMES = frozendict({"number": "a number", "truth": "a truth value", "string": "a string"})
 
 
 def describe(kind: Kind) -> str:

@@ -1,7 +1,5 @@
 """`learn` and `defaults` blocks to experiments."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -25,15 +23,17 @@ from rmlang.syntax import tree
 
 _KNOWN = sorted({"task"}.union(*SETTINGS_OF.values()))
 _MEMORIES = ("machine", "labels", "none")
-_ELSEWHERE = {
-    "alpha": "write `rate`",
-    "learning_rate": "write `rate`",
-    "gamma": "set `discount` in the environment",
-    "discount": "set it in the environment",
-    "horizon": "set it in the environment",
-    "episodes": "write `steps`",
-    "seed": "`seeds` is a count of runs; `rmlang run --seed` sets the first seed",
-}
+_ELSEWHERE = frozendict(
+    {
+        "alpha": "write `rate`",
+        "learning_rate": "write `rate`",
+        "gamma": "set `discount` in the environment",
+        "discount": "set it in the environment",
+        "horizon": "set it in the environment",
+        "episodes": "write `steps`",
+        "seed": "`seeds` is a count of runs; `rmlang run --seed` sets the first seed",
+    }
+)
 
 
 class LearnCompiler:

@@ -1,7 +1,5 @@
 """The text of a map to cells and walls."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from itertools import takewhile

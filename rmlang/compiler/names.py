@@ -1,7 +1,5 @@
 """The names that a program declares, and the scopes in which expressions see them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
@@ -14,8 +12,8 @@ from rmlang.syntax.expressions import Call, Expression, Index, Name, Text
 from rmlang.syntax.nodes import walk
 
 MOVES = ("up", "right", "down", "left")
-_BUILT_IN = {"grid": ("x", "y"), "gymnasium": ("observation", "reward")}
-_SPELLINGS = {"True": "true", "False": "false", "yes": "true", "no": "false"}
+_BUILT_IN = frozendict({"grid": ("x", "y"), "gymnasium": ("observation", "reward")})
+_SPELLINGS = frozendict({"True": "true", "False": "false", "yes": "true", "no": "false"})
 _CATCH_ALLS = frozenset({"else", "otherwise", "default", "_"})
 _NOT_NUMBERS = frozenset({"inf", "infinity", "nan"})
 

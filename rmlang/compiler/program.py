@@ -1,11 +1,8 @@
 """A file and all that it imports, as one set of declarations."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TypeAlias, TypeVar
 
 from rmlang import limits
 from rmlang.compiler.reporting import Report, by_name, unknown
@@ -14,10 +11,8 @@ from rmlang.syntax import tree
 from rmlang.syntax.expressions import Text
 from rmlang.syntax.parsing import normalized, parse_spec
 
-Reader: TypeAlias = Callable[[str, Span], str]
+type Reader = Callable[[str, Span], str]
 """Gives the text at a path, or raises `RmlangError` with the span that asks for it."""
-
-Declared = TypeVar("Declared")
 
 
 @dataclass(frozen=True)
@@ -43,7 +38,7 @@ class Program:
         self._add(self.source, {})
         self._report.finish()
 
-    def all(self, kind: type[Declared]) -> Iterator[Declared]:
+    def all[Declared](self, kind: type[Declared]) -> Iterator[Declared]:
         return (one for one in self.declarations if isinstance(one, kind))
 
     def read(self, path: str, span: Span) -> Source:

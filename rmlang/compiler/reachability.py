@@ -4,8 +4,6 @@ A wide frontier advances as arrays. A narrow one, as in a maze or along a counte
 state at a time, since each array operation has a fixed cost that few states cannot repay.
 """
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Iterator
 from itertools import product

@@ -1,17 +1,12 @@
 """Collecting errors, so that one run reports all that are independent."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from rmlang import limits
 from rmlang.diagnostics import Diagnostic, RmlangError, Span, did_you_mean
 from rmlang.syntax.expressions import Name
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 class Report:
@@ -38,7 +33,9 @@ class Report:
             raise RmlangError(*in_reading_order(self.errors)[: limits.ERRORS_SHOWN]) from None
 
 
-def each(function: Callable[[Item], Result], items: Iterable[Item]) -> tuple[Result, ...]:
+def each[Item, Result](
+    function: Callable[[Item], Result], items: Iterable[Item]
+) -> tuple[Result, ...]:
     """Like `map`, but a failure raises the errors of all the items."""
     report, results = Report(), []
     for item in items:
@@ -61,10 +58,7 @@ class _Named(Protocol):
     def name(self) -> Name: ...
 
 
-Named = TypeVar("Named", bound=_Named)
-
-
-def by_name(
+def by_name[Named: _Named](
     items: Iterable[Named], what: str, report: Report, help: str | None = None
 ) -> dict[str, Named]:
     """The first item of each name. A second one is an error."""

@@ -1,7 +1,5 @@
 """The values of `name = value` lines."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -23,18 +21,20 @@ class _Bounds(NamedTuple):
 
 _COUNT = _Bounds("at least 1", 1, is_whole=True)
 _SHARE = _Bounds("between 0 and 1", 0, 1)
-NUMERIC = {
-    "discount": _Bounds(f"above 0 and at most {limits.DISCOUNT}", 0, limits.DISCOUNT, (0,)),
-    "horizon": _COUNT,
-    "steps": _COUNT,
-    "seeds": _COUNT,
-    "max_states": _COUNT,
-    "tolerance": _SHARE,
-    "epsilon": _SHARE,
-    "rate": _Bounds("above 0 and at most 1", 0, 1, (0,)),
-    "noise": _Bounds("at least 0", 0),
-    "initial": _Bounds("a number"),
-}
+NUMERIC = frozendict(
+    {
+        "discount": _Bounds(f"above 0 and at most {limits.DISCOUNT}", 0, limits.DISCOUNT, (0,)),
+        "horizon": _COUNT,
+        "steps": _COUNT,
+        "seeds": _COUNT,
+        "max_states": _COUNT,
+        "tolerance": _SHARE,
+        "epsilon": _SHARE,
+        "rate": _Bounds("above 0 and at most 1", 0, 1, (0,)),
+        "noise": _Bounds("at least 0", 0),
+        "initial": _Bounds("a number"),
+    }
+)
 
 
 def number_of(name: str, given: ex.Expression, checker: Checker) -> float:

@@ -1,13 +1,11 @@
 """The compiler's one way in: the text of a spec to a `Spec`. It reads no file itself."""
 
-from __future__ import annotations
-
 import gc
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TypeAlias, cast, get_args
+from typing import cast, get_args
 
 from rmlang.compiler.automata import check_automaton, constant_reward
 from rmlang.compiler.bounds import with_bounds
@@ -38,7 +36,7 @@ lazy from rmlang.compiler.formulas.lowering import compile_cause, formula_dfa, f
 lazy from rmlang.compiler.formulas.recurrence import refuse_recurrence
 lazy from rmlang.compiler.formulas.words import with_constants
 
-ModelOf: TypeAlias = Callable[[GymDeclaration], Mdp | None]
+type ModelOf = Callable[[GymDeclaration], Mdp | None]
 
 
 @contextmanager
@@ -189,8 +187,8 @@ class _Parts:
     def add_advice(self, declaration: tree.Advice) -> None:
         name, span, body = declaration.name.text, declaration.name.span, declaration.body
         sign = declaration.sign or Name("positive", span=span)
-        if sign.text not in get_args(Sign):
-            self.report.add(*unknown("kind of reward", sign, get_args(Sign)).diagnostics)
+        if sign.text not in get_args(Sign.__value__):
+            self.report.add(*unknown("kind of reward", sign, get_args(Sign.__value__)).diagnostics)
         if isinstance(body, tree.Automaton):
             rules = check_automaton(declaration.name, body, self.checker, is_dfa=True)
             self.warnings += mistyped_targets(body)

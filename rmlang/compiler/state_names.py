@@ -1,7 +1,5 @@
 """The names of an automaton's states. They are declared by use, so a typo makes a new state."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

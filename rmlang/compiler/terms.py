@@ -4,14 +4,12 @@ A frame is a sequence of values that `Slot`s index. Both evaluators give the sam
 neither fails on a branch that is not taken. A value of an enumeration is its index.
 """
 
-from __future__ import annotations
-
 import operator
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import field
 from functools import cached_property, reduce
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,11 +18,11 @@ from rmlang import limits
 from rmlang.diagnostics import Span
 from rmlang.syntax.nodes import Record
 
-Kind: TypeAlias = Literal["number", "truth", "string", "unknown"] | tuple[str, ...]
+type Kind = Literal["number", "truth", "string", "unknown"] | tuple[str, ...]
 """A tuple is an enumeration. What a Gymnasium step holds is `unknown` until it is used."""
 
-Function: TypeAlias = Callable[[Sequence[Any]], Any]
-Columns: TypeAlias = Mapping[int, NDArray[Any]]
+type Function = Callable[[Sequence[Any]], Any]
+type Columns = Mapping[int, NDArray[Any]]
 
 _LARGEST = sys.float_info.max
 _BY_ZERO = "division by zero"
@@ -47,25 +45,27 @@ def _all_snapped(values: NDArray[Any]) -> NDArray[Any]:
     return np.where(_is_rounding_error(values, whole), whole, values)
 
 
-_OPERATIONS: dict[str, tuple[Callable[..., Any], Callable[..., Any]]] = {
-    "+": (operator.add, np.add),
-    "*": (operator.mul, np.multiply),
-    "/": (operator.truediv, np.divide),
-    "//": (operator.floordiv, np.floor_divide),
-    "%": (operator.mod, np.mod),
-    "min": (min, np.minimum),
-    "max": (max, np.maximum),
-    "abs": (abs, np.abs),
-    "snap": (snapped, _all_snapped),
-    "-": (operator.neg, np.negative),
-    "!": (operator.not_, np.logical_not),
-    "==": (operator.eq, np.equal),
-    "!=": (operator.ne, np.not_equal),
-    "<": (operator.lt, np.less),
-    "<=": (operator.le, np.less_equal),
-    ">": (operator.gt, np.greater),
-    ">=": (operator.ge, np.greater_equal),
-}
+_OPERATIONS: frozendict[str, tuple[Callable[..., Any], Callable[..., Any]]] = frozendict(
+    {
+        "+": (operator.add, np.add),
+        "*": (operator.mul, np.multiply),
+        "/": (operator.truediv, np.divide),
+        "//": (operator.floordiv, np.floor_divide),
+        "%": (operator.mod, np.mod),
+        "min": (min, np.minimum),
+        "max": (max, np.maximum),
+        "abs": (abs, np.abs),
+        "snap": (snapped, _all_snapped),
+        "-": (operator.neg, np.negative),
+        "!": (operator.not_, np.logical_not),
+        "==": (operator.eq, np.equal),
+        "!=": (operator.ne, np.not_equal),
+        "<": (operator.lt, np.less),
+        "<=": (operator.le, np.less_equal),
+        ">": (operator.gt, np.greater),
+        ">=": (operator.ge, np.greater_equal),
+    }
+)
 
 
 class Fault(Exception):

@@ -1,11 +1,9 @@
 """The rules of a `machine` or `dfa` block: what one letter does in one state."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from rmlang import limits
 from rmlang.compiler.term_letters import letter_kinds, letters_where
@@ -17,7 +15,7 @@ from rmlang.model.bdd import FALSE, TRUE, Diagrams
 from rmlang.model.machine import Branches
 from rmlang.model.reward import ZERO, Reward
 
-State: TypeAlias = tuple[str, tuple[int, ...]]
+type State = tuple[str, tuple[int, ...]]
 """A state's name and the counters' values. A final state has none."""
 
 

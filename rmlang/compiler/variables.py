@@ -1,7 +1,5 @@
 """Bounded variables, of a world or of a machine, and the updates that set them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any

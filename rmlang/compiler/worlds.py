@@ -1,7 +1,5 @@
 """A world's dynamics and labels to the tables of an `Mdp`."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from math import prod

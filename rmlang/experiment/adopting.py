@@ -1,12 +1,9 @@
 """Bringing in what was made for other tools: a Gymnasium environment object, or a task file."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from rmlang.compiler.program import Program
 from rmlang.diagnostics import Diagnostic, RmlangError, Source, Span, error
@@ -15,9 +12,8 @@ from rmlang.files.task_files import task_source
 from rmlang.model.external import FROM_PYTHON
 from rmlang.model.spec import Spec
 from rmlang.syntax import tree
-
-if TYPE_CHECKING:
-    from rmlang.gym.labelling import Env, Labelling
+lazy from rmlang.gym.labelling import Env, Labelling
+lazy from rmlang.gym.making import register
 
 _ADDED_ID = re.compile(rf'(?<=\n\nenvironment gymnasium {{ id = "{FROM_PYTHON})\w+')
 
@@ -43,8 +39,6 @@ def from_gymnasium(
     `label` gives a step's labels, which the spec lists by name; or it is None, and the spec
     defines them as it would for `environment gymnasium`.
     """
-    from rmlang.gym.making import register
-
     if not isinstance(spec, str | os.PathLike):
         raise error(f"expected a spec's text or path, not {type(spec).__name__}")
     text = os.fspath(spec)

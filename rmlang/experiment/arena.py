@@ -1,7 +1,5 @@
 """What a job is played in: the world to train on, what the learner is given, and the judges."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,6 +15,8 @@ from rmlang.learning.drivers import StepDriver, TableDriver
 from rmlang.model.machine import RewardMachine
 from rmlang.model.mdp import Mdp
 from rmlang.model.settings import GIVEN_THE_MACHINE, OWN_REWARDS
+lazy from rmlang.gym.stepped import worlds_for
+lazy from rmlang.gym.tables import own_rewards
 
 # The seeds of one experiment share an optimum.
 _judge = functools.lru_cache(maxsize=4)(Judge)
@@ -43,8 +43,6 @@ def arena_for(job: Job) -> Arena:
 
 def _with_model(job: Job, mdp: Mdp, cuts: bool) -> Arena:
     if OWN_REWARDS in job.tasks:
-        from rmlang.gym.tables import own_rewards
-
         tasks = [own_rewards(mdp)]
     else:
         tasks = [job.spec.machines[name] for name in job.tasks]
@@ -59,8 +57,6 @@ def _with_model(job: Job, mdp: Mdp, cuts: bool) -> Arena:
 
 
 def _without_model(job: Job, cuts: bool) -> Arena:
-    from rmlang.gym.stepped import worlds_for
-
     world, trial_worlds = worlds_for(job.spec, job.tasks, job.seed)
     played = [job.spec.machines[name] for name in job.tasks if name != OWN_REWARDS]
     if cuts:

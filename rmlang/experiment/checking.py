@@ -1,7 +1,5 @@
 """Analysing a spec without training."""
 
-from __future__ import annotations
-
 from rmlang.analysis import checks
 from rmlang.experiment.loading import SpecOrPath, as_spec
 

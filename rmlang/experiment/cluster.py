@@ -1,13 +1,13 @@
 """Sending jobs to a Dask cluster."""
 
-from __future__ import annotations
-
 import contextlib
 import time
 import uuid
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
+
+lazy from distributed import Client, Event, as_completed
 
 from rmlang import __version__
 from rmlang.diagnostics import error
@@ -27,8 +27,6 @@ def perform_on_cluster(
     on_steps: Callable[[int], None],
 ) -> None:
     with _connected(address) as client:
-        from distributed import Event, as_completed
-
         # Dask cannot stop a task that has begun, so tasks watch for this.
         abandoned = Event(f"rmlang-{uuid.uuid4().hex}", client)
         with warnings.catch_warnings(action="ignore"):  # Dask frowns on large arguments.
@@ -68,11 +66,9 @@ def perform_on_cluster(
 @contextlib.contextmanager
 def _connected(address: str) -> Iterator[Any]:
     try:
-        from distributed import Client
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except ImportError:
         raise error("`--cluster` needs Dask", help="pip install distributed") from None
-    try:
-        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as failure:
         raise error(
             f"cannot reach a Dask scheduler at {address}",
@@ -89,8 +85,6 @@ def _held(parcel: Parcel) -> Parcel:
 
 
 def _carry_out(parcel: Parcel, order: dict[str, Any], abandoned: str, version: str) -> list[Run]:
-    from distributed import Event
-
     if version != __version__:
         raise error(f"the cluster has rmlang {__version__}, and this machine has {version}")
     asked = time.perf_counter()

@@ -4,8 +4,6 @@ This process trains from the first moment. A worker takes a job only once it has
 run ever waits for one.
 """
 
-from __future__ import annotations
-
 import contextlib
 import functools
 import logging
@@ -14,15 +12,15 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+
+lazy from joblib import cpu_count
 
 from rmlang.diagnostics import error
 from rmlang.experiment.job import Job
 from rmlang.experiment.origin import Plugins
 from rmlang.experiment.parcels import Outcome, Parcel, order_for
-
-if TYPE_CHECKING:
-    from rmlang.experiment.workers import Worker
+lazy from rmlang.experiment import training
+lazy from rmlang.experiment.workers import Worker, WorkerDied
 
 _PATIENCE_SECONDS = 1.0
 """The first steps of a run are its slowest, so the pace is not judged sooner."""
@@ -57,8 +55,6 @@ class Crew:
 
     def perform(self, processes: int | None) -> None:
         """Without a number of `processes`, all cores are used if the work proves long."""
-        from rmlang.experiment.training import train
-
         try:
             self._may_hire = processes is None
             if processes is not None:
@@ -66,7 +62,7 @@ class Crew:
             while job := self._take_here():
                 outcome: Outcome
                 try:
-                    outcome = train(job, functools.partial(self._stepped, job))
+                    outcome = training.train(job, functools.partial(self._stepped, job))
                 except Exception as failure:
                     outcome = failure
                 self._steps_done += job.learn.settings.steps
@@ -109,8 +105,6 @@ class Crew:
     def _hire(self, workers: int) -> None:
         """Bring the number of workers up to this."""
         while self._hired < workers:
-            from rmlang.experiment.workers import Worker
-
             self._hired += 1
             threading.Thread(target=self._employ, args=(Worker,), daemon=True).start()
 
@@ -129,8 +123,6 @@ class Crew:
                 logging.getLogger("rmlang").warning("A worker could not start: %r", failure)
 
     def _feed(self, worker: Worker) -> None:
-        from rmlang.experiment.workers import WorkerDied
-
         while job := self._take_away():
             outcome: Outcome | None = None
             try:
@@ -164,8 +156,6 @@ class Crew:
 
 def _room_for_workers(job: Job) -> int:
     """One for each other core, if half of the machine's memory is likely to hold them."""
-    from joblib import cpu_count
-
     memory = 8e9
     with contextlib.suppress(AttributeError):  # Windows does not tell.
         memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")

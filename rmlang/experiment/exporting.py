@@ -1,7 +1,5 @@
 """A spec, or the file of one, on its way out to Gymnasium."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

@@ -1,13 +1,11 @@
 """`rmlang.infer`: a machine from recorded episodes."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 from os import PathLike
-from typing import Any, TypeAlias
+from typing import Any
 
 import rmlang
 from rmlang import limits
@@ -21,8 +19,9 @@ from rmlang.model.languages import Language
 from rmlang.model.machine import RewardMachine
 from rmlang.model.spec import Spec
 from rmlang.views.source import counted, machine_source
+lazy from rmlang.inference.infer import Inference, explain
 
-AdviceSource: TypeAlias = (
+type AdviceSource = (
     str | PathLike[str] | Spec | Advice | Dfa | Iterable[Advice | Dfa] | Mapping[str, Advice | Dfa]
 )
 
@@ -75,8 +74,6 @@ def infer(
     recorded = read_traces(traces) if isinstance(traces, str | PathLike) else traces_of(traces)
 
     # Bad input is refused before Numba loads.
-    from rmlang.inference.infer import Inference, explain
-
     inference = Inference(noise, given, max_states, prove, _EFFORT)
     verdict = inference.fit(recorded.sample)
     if not isinstance(verdict, Fit):

@@ -1,7 +1,5 @@
 """The unit of work: one learn block, seed and sweep point."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 

@@ -1,7 +1,5 @@
 """Collecting the outcomes of jobs, and saving each as it comes."""
 
-from __future__ import annotations
-
 import threading
 import time
 from collections.abc import Mapping, Sequence

@@ -1,12 +1,9 @@
 """Specs from files, from strings, and from the texts that an earlier spec holds."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TypeAlias, TypeVar
 
 from rmlang import limits
 from rmlang.compiler.specs import compile_spec
@@ -14,9 +11,9 @@ from rmlang.diagnostics import Source, Span, did_you_mean, error
 from rmlang.model.external import GymDeclaration
 from rmlang.model.mdp import Mdp
 from rmlang.model.spec import Spec
+lazy from rmlang.gym.tables import model_of
 
-SpecOrPath: TypeAlias = Spec | str | os.PathLike[str]
-_Value = TypeVar("_Value")
+type SpecOrPath = Spec | str | os.PathLike[str]
 _OTHER_FILES = (
     (r"\d+ *(#.*)?\n\[", "a reward_machines task file", "convert"),
     (r'(?i)"?episode"?[,;\t]', "a traces file", "infer"),
@@ -78,7 +75,7 @@ def load_stored(
     return compile_spec(source, read, by_name(set, "set"), _model_of, is_stored=not is_new)
 
 
-def by_name(values: Mapping[str, _Value] | None, keyword: str) -> Mapping[str, _Value]:
+def by_name[Value](values: Mapping[str, Value] | None, keyword: str) -> Mapping[str, Value]:
     if values and not (isinstance(values, Mapping) and all(isinstance(n, str) for n in values)):
         raise error(f"`{keyword}` must be a dict whose keys are names, not {values!r:.80}")
     return values or {}
@@ -114,6 +111,4 @@ def _similar_file(path: Path) -> str | None:
 
 
 def _model_of(declaration: GymDeclaration) -> Mdp | None:
-    from rmlang.gym.tables import model_of
-
     return model_of(declaration)

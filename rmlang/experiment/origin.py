@@ -1,12 +1,11 @@
 """What results depend on besides a spec's text: plugins, and Gymnasium environments."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from rmlang.gym.plugins import load_plugins
 from rmlang.model.spec import Spec
+lazy from rmlang.gym.fingerprint import fingerprint
 
 
 @dataclass(frozen=True)
@@ -29,8 +28,6 @@ class Plugins:
 def fingerprint_of(spec: Spec) -> int | None:
     if not spec.gymnasium:
         return None
-    from rmlang.gym.fingerprint import fingerprint
-
     return fingerprint(spec)
 
 

@@ -1,22 +1,23 @@
 """Jobs as they travel to another process, and what that process does with them."""
 
-from __future__ import annotations
-
 import pickle
 import threading
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
+
+lazy import cloudpickle
 
 from rmlang.diagnostics import RmlangError, error
 from rmlang.experiment.job import Job
 from rmlang.experiment.origin import Plugins, is_another
 from rmlang.model.results import Run
 from rmlang.model.spec import Spec
+lazy from rmlang.experiment import training
 
-Outcome: TypeAlias = list[Run] | Exception
+type Outcome = list[Run] | Exception
 """What a job comes to."""
 
 # A spec's judges are cached and have state, so the threads of one process must not share it.
@@ -36,8 +37,6 @@ class Parcel:
     @classmethod
     def of(cls, spec: Spec, plugins: Plugins, fingerprint: int | None = None) -> Parcel:
         # A labelling function may be a lambda, or live in a notebook.
-        import cloudpickle
-
         return cls(uuid.uuid4().hex, plugins, cloudpickle.dumps(spec), fingerprint)
 
     def unpack(self) -> Spec:
@@ -66,8 +65,6 @@ def order_for(job: Job) -> dict[str, Any]:
 def carry_out(
     parcel: Parcel, order: dict[str, Any], progress: Callable[[int], None] = lambda steps: None
 ) -> list[Run]:
-    from rmlang.experiment import training
-
     if getattr(_last, "key", None) != parcel.key:
         _last.spec, _last.key = parcel.unpack(), parcel.key
     return training.train(Job(_last.spec, **order), progress)

@@ -1,7 +1,5 @@
 """From a spec and what the user asks for, to jobs."""
 
-from __future__ import annotations
-
 import itertools
 import math
 import re
@@ -20,13 +18,15 @@ from rmlang.model.settings import SETTINGS_OF, Learn
 from rmlang.model.spec import Constant, Spec
 
 _SWEPT_SETTINGS = sorted(frozenset().union(*SETTINGS_OF.values()) - {"seeds", "advice"})
-_INSTEAD_OF_SWEEPING = {
-    "seed": "`--seeds N` runs N seeds, counting up from `--seed FIRST`",
-    "seeds": "`--seeds N` runs N seeds, counting up from `--seed FIRST`",
-    "discount": "declare `const gamma = 0.9`, write `discount = gamma`, and sweep `gamma`",
-    "task": "list the tasks in the `learn` block, or write `task = all`",
-    "advice": "write a `learn` block for each choice of advice",
-}
+_INSTEAD_OF_SWEEPING = frozendict(
+    {
+        "seed": "`--seeds N` runs N seeds, counting up from `--seed FIRST`",
+        "seeds": "`--seeds N` runs N seeds, counting up from `--seed FIRST`",
+        "discount": "declare `const gamma = 0.9`, write `discount = gamma`, and sweep `gamma`",
+        "task": "list the tasks in the `learn` block, or write `task = all`",
+        "advice": "write a `learn` block for each choice of advice",
+    }
+)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """Running an experiment: every learn block of a spec, over seeds and sweep points."""
 
-from __future__ import annotations
-
 import contextlib
 import logging
 import os
@@ -31,6 +29,8 @@ from rmlang.model.comparison import Results
 from rmlang.model.settings import Learn
 from rmlang.model.spec import Constant, Spec
 from rmlang.views.results import problems
+lazy from rmlang.analysis.checks import vet
+lazy from rmlang.experiment.cluster import perform_on_cluster
 
 _log = logging.getLogger("rmlang")
 _QUICK_TABLES = 1000
@@ -178,8 +178,6 @@ def _as_stored(
 
 def _warnings(jobs: Sequence[Job], resumed: RunFolder | None) -> Iterable[Diagnostic]:
     """Each once, however many sweep points share it."""
-    from rmlang.analysis.checks import vet
-
     learns: dict[Spec, dict[Learn, None]] = {}
     for job in jobs:
         learns.setdefault(job.spec, {})[job.learn] = None
@@ -213,8 +211,6 @@ def _perform(
     if cluster is None:
         Crew(keeper.jobs, plugins, keeper.take, on_steps).perform(processes)
     else:
-        from rmlang.experiment.cluster import perform_on_cluster
-
         perform_on_cluster(cluster, keeper.jobs, plugins, keeper.take, on_steps)
 
 

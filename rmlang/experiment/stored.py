@@ -1,7 +1,5 @@
 """Experiments in run folders: starting a folder, reading one, and rebuilding its report."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import platform
@@ -61,7 +59,7 @@ def refuse_another_environment(folder: RunFolder, jobs: Sequence[Job], plugins: 
     hint = "new runs would not be comparable: undo the change, or start a new run"
     if module := plugins.edited_since(folder.manifest.get("plugin_checksums", {})):
         raise error(f"the plugin `{module}` was changed after {folder.path} began", help=hint)
-    if any(map(is_another, _specs(jobs), folder.manifest.get("fingerprints", ()))):
+    if any(map(is_another, _specs(jobs), folder.manifest.get("fingerprints", ()), strict=False)):
         raise error(
             f"the environment or its labels are not those that {folder.path} ran on", help=hint
         )

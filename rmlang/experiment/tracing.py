@@ -1,7 +1,5 @@
 """Following a spec step by step: along a trace of labels, or along actions in its world."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace

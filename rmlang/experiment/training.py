@@ -1,7 +1,5 @@
 """One training run: the learner's snapshots go to the judge, and nothing comes back."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """One worker process on this machine: the handle to it, and what runs inside it."""
 
-from __future__ import annotations
-
 import importlib
 import logging
 import os

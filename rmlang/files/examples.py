@@ -1,7 +1,5 @@
 """The bundled examples, and copying one out."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 

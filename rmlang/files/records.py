@@ -1,10 +1,8 @@
 """One run as JSON and arrays, and back. Nothing here is pickled, or needs a spec to be read."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, fields
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,8 +20,8 @@ from rmlang.model.settings import SETTINGS_OF, Settings
 FORMAT = 1
 """Keys and files may be added within a format. Whatever was once written must stay readable."""
 
-Json: TypeAlias = dict[str, Any]
-Arrays: TypeAlias = Mapping[str, NDArray[Any]]
+type Json = dict[str, Any]
+type Arrays = Mapping[str, NDArray[Any]]
 
 
 def results_json(results: Results, diagnostics: Sequence[Diagnostic]) -> Json:

@@ -4,8 +4,6 @@
 derived from them.
 """
 
-from __future__ import annotations
-
 import contextlib
 import csv
 import io
@@ -30,6 +28,7 @@ from rmlang.views.curves import curves_svg
 from rmlang.views.pdf import pdf_of
 from rmlang.views.report import report_html
 from rmlang.views.results import problems, swept_names
+lazy from rmlang.files.traces import traces_csv
 
 _MANIFEST = "experiment.json"
 _CURVE_COLUMNS = ("learn", "algorithm", "task", "seed", "step", "value", "optimum")
@@ -122,8 +121,6 @@ class RunFolder:
             if run.learned:
                 (draft / "machine.rm").write_bytes(f"{run.learned.source}\n".encode())
             if run.traces is not None:
-                from rmlang.files.traces import traces_csv
-
                 (draft / "traces.csv").write_bytes(traces_csv(run.traces).encode())
 
     def write_tables(self, results: Results) -> None:

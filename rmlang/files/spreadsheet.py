@@ -1,7 +1,5 @@
 """CSV files as spreadsheets save them: any separator, titles, empty rows and decimal commas."""
 
-from __future__ import annotations
-
 import csv
 import io
 import math
@@ -10,19 +8,18 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
 
 from rmlang import limits
 from rmlang.diagnostics import Source, Span, did_you_mean, error
 
-Value = TypeVar("Value")
-
 _SEPARATORS = ",;\t|"
 _ROWS_ABOVE_HEADER = 50
-_TRUTHS = {
-    **dict.fromkeys(("1", "1.0", "1,0", "true", "t", "yes", "y"), True),
-    **dict.fromkeys(("0", "0.0", "0,0", "false", "f", "no", "n", ""), False),
-}
+_TRUTHS = frozendict(
+    {
+        **dict.fromkeys(("1", "1.0", "1,0", "true", "t", "yes", "y"), True),
+        **dict.fromkeys(("0", "0.0", "0,0", "false", "f", "no", "n", ""), False),
+    }
+)
 _NUMBERS = {
     mark: re.compile(
         rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{other}'’\s]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)"
@@ -93,7 +90,7 @@ class Sheet:
         if not self._lines:
             raise error(f"{path} has no rows below its header")
 
-    def read(self, column: str, meaning: Callable[[str], Value]) -> list[Value]:
+    def read[Value](self, column: str, meaning: Callable[[str], Value]) -> list[Value]:
         """A column's values. `meaning` is asked once for each distinct text, in order."""
         texts, values = self.columns[column], {}
         for text in dict.fromkeys(texts):

@@ -1,13 +1,11 @@
 """Task files of the `reward_machines` code base. They look like Python, but are only parsed."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -34,7 +32,7 @@ _SHAPE = "a transition looks like (0,1,'a&!b',ConstantRewardFunction(1))"
 _FAILED = "failed"
 """The final state for a step that matches no guard."""
 
-_Term: TypeAlias = list[tuple[str, bool]]
+type _Term = list[tuple[str, bool]]
 """Labels, each with whether it must be present."""
 
 

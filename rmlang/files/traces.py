@@ -1,7 +1,5 @@
 """Recorded episodes: read from a CSV file or from Python lists, and written back."""
 
-from __future__ import annotations
-
 import functools
 import math
 import unicodedata
@@ -21,7 +19,7 @@ from rmlang.model.sample import End, Sample
 
 _REQUIRED = ("episode", "labels", "reward")
 _OPTIONAL = ("done", "truncated", "step")
-_SYNONYMS = {"label": "labels", "rewards": "reward", "terminated": "done"}
+_SYNONYMS = frozendict({"label": "labels", "rewards": "reward", "terminated": "done"})
 _STEP = "a step is (labels, reward), (labels, reward, done) or (labels, reward, done, truncated)"
 
 

@@ -1,7 +1,5 @@
 """Any spec as a Gymnasium environment: its world times one of its machines."""
 
-from __future__ import annotations
-
 import functools
 from dataclasses import replace
 from typing import Any

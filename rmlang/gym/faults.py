@@ -1,7 +1,5 @@
 """Exceptions from a user's own code, as diagnostics."""
 
-from __future__ import annotations
-
 import re
 import traceback
 from collections.abc import Mapping

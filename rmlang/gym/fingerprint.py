@@ -1,7 +1,5 @@
 """Telling whether a spec's Gymnasium environment is the one that it was."""
 
-from __future__ import annotations
-
 import zlib
 from random import Random
 

@@ -1,11 +1,9 @@
 """Labelling functions written in Python, and calling any labelling function safely."""
 
-from __future__ import annotations
-
 import inspect
 import io
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import cloudpickle
 import gymnasium
@@ -14,12 +12,12 @@ from rmlang.diagnostics import did_you_mean, error
 from rmlang.gym.faults import fault
 from rmlang.model.alphabet import Labels, Letter, letter_of
 
-Env: TypeAlias = gymnasium.Env[Any, Any]
-Labelling: TypeAlias = Callable[..., Labels]
+type Env = gymnasium.Env[Any, Any]
+type Labelling = Callable[..., Labels]
 
 _ARGUMENTS = ("before", "action", "after", "reward", "info", "env")
 _BY_NAME = ("reward", "info", "env")
-_BY_COUNT = {0: (), 1: ("after",), 3: ("before", "action", "after")}
+_BY_COUNT = frozendict({0: (), 1: ("after",), 3: ("before", "action", "after")})
 
 
 class PythonLabeller:

@@ -1,7 +1,5 @@
 """From a declaration to a Gymnasium environment."""
 
-from __future__ import annotations
-
 import copy
 import inspect
 import itertools

@@ -1,7 +1,5 @@
 """Modules that a user asks for, so that they register their Gymnasium environments."""
 
-from __future__ import annotations
-
 import importlib
 import importlib.util
 import sys

@@ -1,11 +1,9 @@
 """Discrete spaces, and a fixed number for each of their members."""
 
-from __future__ import annotations
-
 import math
 import operator
 from collections.abc import Callable, Hashable, Iterator
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
@@ -14,7 +12,7 @@ from rmlang.diagnostics import RmlangError, error
 from rmlang.gym.labelling import Env
 from rmlang.model.external import GymDeclaration
 
-Space: TypeAlias = spaces.Space[Any]
+type Space = spaces.Space[Any]
 
 
 def actions_of(env: Env, declaration: GymDeclaration) -> range:

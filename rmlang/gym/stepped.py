@@ -1,7 +1,5 @@
 """A Gymnasium environment and its task, as a world that the learner steps."""
 
-from __future__ import annotations
-
 import copy
 import itertools
 import math

@@ -1,7 +1,5 @@
 """An environment's published model, as tables."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 from collections import defaultdict
@@ -30,11 +28,13 @@ _MARK = '"'
 """Starts the private mark that carries an outcome's own reward. No label can hold it."""
 
 # The classes whose `step` and `reset` only sample the model, and the options that we know of.
-_FAITHFUL: dict[type[Env], set[str]] = {
-    FrozenLakeEnv: {"desc", "map_name", "is_slippery", "success_rate", "reward_schedule"},
-    CliffWalkingEnv: {"is_slippery"},
-    TaxiEnv: {"is_rainy", "rainy_probability", "fickle_passenger", "fickle_probability"},
-}
+_FAITHFUL: frozendict[type[Env], set[str]] = frozendict(
+    {
+        FrozenLakeEnv: {"desc", "map_name", "is_slippery", "success_rate", "reward_schedule"},
+        CliffWalkingEnv: {"is_slippery"},
+        TaxiEnv: {"is_rainy", "rainy_probability", "fickle_passenger", "fickle_probability"},
+    }
+)
 
 
 def model_of(declaration: GymDeclaration) -> Mdp | None:

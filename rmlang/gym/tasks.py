@@ -1,7 +1,5 @@
 """A machine that is stepped from Python, on letters that come as they may."""
 
-from __future__ import annotations
-
 from random import Random
 from typing import NamedTuple
 
@@ -28,7 +26,9 @@ class Moves(dict[Letter, list[Move]]):
             self._machine = column
             self.clear()
         targets, ends = column.next[:, 0].tolist(), column.ends[:, 0].tolist()
-        moves = self[letter] = list(map(Move, targets, (row[0] for row in column.rewards), ends))
+        moves = self[letter] = list(
+            map(Move, targets, (row[0] for row in column.rewards), ends, strict=True)
+        )
         return moves
 
 

@@ -1,7 +1,5 @@
 """A spec's machine, put on any Gymnasium environment."""
 
-from __future__ import annotations
-
 import contextlib
 import copy
 import itertools

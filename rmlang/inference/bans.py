@@ -1,7 +1,5 @@
 """Advice as inference uses it: where it bans a reward, and what refutes it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np
@@ -22,7 +20,7 @@ from rmlang.model.alphabet import Alphabet
 from rmlang.model.arrays import Floats, Ints
 from rmlang.model.sample import Sample
 
-_SIGNS = {"positive": POSITIVE, "negative": NEGATIVE, "nonzero": POSITIVE | NEGATIVE}
+_SIGNS = frozendict({"positive": POSITIVE, "negative": NEGATIVE, "nonzero": POSITIVE | NEGATIVE})
 _STAKE = 0.9
 _CONVINCING = 40.0
 """Luck takes a fair bet's winnings to e^40 times the stake less than once in 10^17 runs."""

@@ -1,7 +1,5 @@
 """Why no machine explains a sample, in words."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

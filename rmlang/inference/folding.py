@@ -4,8 +4,6 @@ One wrong merge makes a table grow without end. So the evidence is shaken anew f
 size is believed only once several tries have reached it and none has done better.
 """
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 
@@ -73,7 +71,7 @@ class Folder:
         edges[nodes.parent[1:], nodes.letter[1:]] = numbers[1:]
         graph = Graph(edges, numbers, self._means.copy(), nodes.flags.copy(), np.ones_like(numbers))
         room = Room(
-            states=np.zeros(min(self._most_states, self._random.choice(_ROOM)), np.int32),
+            states=np.zeros(min(self._most_states, int(self._random.choice(_ROOM))), np.int32),
             number=np.full(count, -1, np.int32),
             pending=np.empty((count, 2), np.int32),
             undo=np.empty((count, 4), np.int32),

@@ -4,8 +4,6 @@ Annealing adds a state at a time, so it misses a branch whose states explain not
 them are there. Yet such a branch is often simply the shortest path that the table gets wrong.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import combinations
 

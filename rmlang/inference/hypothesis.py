@@ -1,7 +1,5 @@
 """A table, what the sample has shown in each of its cells, and the machine that they make."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Hashable, Mapping, Sequence
 

@@ -1,7 +1,5 @@
 """Keeps a small machine that fits a growing sample."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -5,8 +5,6 @@ A *table* holds the next state for each *cell*, which is a state and a letter. I
 a table fits when no two observations that fall into one cell clash.
 """
 
-from __future__ import annotations
-
 import math
 from typing import Any, NamedTuple
 

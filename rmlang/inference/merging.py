@@ -1,10 +1,7 @@
 """Merges states that the sample does not tell apart, along with the states that they lead to."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import combinations
-from typing import TypeAlias
 
 import numpy as np
 
@@ -12,7 +9,7 @@ from rmlang.inference.kernels import clash
 from rmlang.inference.observations import END, WENT_ON, Cells
 from rmlang.model.arrays import Ints
 
-_Row: TypeAlias = dict[int, tuple[int, float, float, int]]
+type _Row = dict[int, tuple[int, float, float, int]]
 """For each letter seen in a state: its target, its least and greatest reward, and its flags."""
 
 

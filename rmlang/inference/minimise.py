@@ -1,7 +1,5 @@
 """The smallest table within reach: search first, then let a solver prove it minimal or beat it."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

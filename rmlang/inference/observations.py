@@ -1,7 +1,5 @@
 """What steps show about a machine, in the arrays that the kernels read."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """What a table must fit, and the part of it that a search or a solver works on."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Asks a solver whether any table of a given size fits. Paths are encoded only as needed."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 from itertools import combinations, product
 from typing import Literal

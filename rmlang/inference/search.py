@@ -4,12 +4,9 @@ Tables are judged on a working set of paths. One that fits those is tried on the
 shortest paths that it fails on join the set.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 
 import numpy as np
 
@@ -23,8 +20,8 @@ from rmlang.inference.problem import Problem
 from rmlang.inference.working_set import WorkingSet
 from rmlang.model.arrays import Ints
 
-Stretch: TypeAlias = Generator[Ints, None, Ints]
-Price: TypeAlias = tuple[float, float]
+type Stretch = Generator[Ints, None, Ints]
+type Price = tuple[float, float]
 """The weight and the knee of the price of misfit."""
 
 _TEMPERATURE = 0.5

@@ -4,8 +4,6 @@ Annealing changes one edge at a time, and is lost where no single edge explains 
 edges move at once, and with states to spare the probabilities tend to end as zeros and ones.
 """
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 

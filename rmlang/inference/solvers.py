@@ -1,12 +1,14 @@
 """The two solvers behind one face: clauses of integers, and a literal for "this cell pays that"."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from typing import Any, Protocol
+
+lazy import pysolvers
+lazy import z3
+lazy from pysat.solvers import Cadical153
 
 from rmlang.inference.kernels import clash
 from rmlang.inference.observations import SLACK
@@ -35,9 +37,6 @@ def solver_for(noise: float) -> Iterator[Solver]:
     if noise:
         yield _Smt(noise)
         return
-    import pysolvers
-    from pysat.solvers import Cadical153
-
     with Cadical153() as cadical:
         try:
             yield _Sat(cadical)
@@ -85,8 +84,6 @@ class _Smt:
     """Noisy rewards: a cell has a real centre, within half the noise of all that it pays."""
 
     def __init__(self, noise: float) -> None:
-        import z3
-
         self.spent = 0.0
         self._z3 = z3
         self._noise = noise

@@ -1,7 +1,5 @@
 """The sample as a prefix tree, in which long runs of steps without labels may be cut short."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -13,11 +11,13 @@ from rmlang.model.alphabet import EMPTY
 from rmlang.model.sample import Sample
 
 WHOLE = 1 << 62
-SHORTCUTS = {
-    0: ("steps without labels change nothing",),
-    1: ("several steps without labels in a row act as one",),
-    WHOLE: (),
-}
+SHORTCUTS = frozendict(
+    {
+        0: ("steps without labels change nothing",),
+        1: ("several steps without labels in a row act as one",),
+        WHOLE: (),
+    }
+)
 """What a tree assumes, by its gap."""
 
 

@@ -1,7 +1,5 @@
 """What inference answers."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from rmlang.model.machine import RewardMachine

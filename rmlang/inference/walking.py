@@ -1,7 +1,5 @@
 """Follows recorded steps through a table, and notes what each cell has seen."""
 
-from __future__ import annotations
-
 from rmlang.inference.observations import END, Cells
 from rmlang.jit import lean_kernel
 from rmlang.model.arrays import Bools, Floats, Ints

@@ -1,7 +1,5 @@
 """The few paths of a prefix tree on which the search judges its tables."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from rmlang.inference import kernels

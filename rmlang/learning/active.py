@@ -1,7 +1,5 @@
 """The `active` learner: it chooses its own experiments, and shrinks what surprises it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 from rmlang.learning.loop import Loop

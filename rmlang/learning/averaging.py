@@ -1,7 +1,5 @@
 """The naive baseline for noisy rewards: replay each counterexample, and infer from the averages."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,9 +1,6 @@
 """The two ways to feed the loop: from a world's tables, or by stepping it in Python."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,9 +10,7 @@ from rmlang.model.alphabet import Alphabet
 from rmlang.model.machine import RewardMachine
 from rmlang.model.mdp import Mdp
 from rmlang.model.world import SteppedWorld
-
-if TYPE_CHECKING:
-    from rmlang.learning.loop import Loop
+lazy from rmlang.learning.loop import Loop
 
 
 class TableDriver:

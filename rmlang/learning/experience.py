@@ -1,7 +1,5 @@
 """All that a learner has seen: its episodes, and how often each action led where."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

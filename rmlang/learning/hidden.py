@@ -1,7 +1,5 @@
 """What all learners of a hidden machine share: a hypothesis, revised as the evidence grows."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -3,7 +3,7 @@
 Everything that changes lives in arrays, so that a run can stop and resume at any step.
 """
 
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +12,8 @@ from rmlang.jit import inline, lean_kernel
 from rmlang.model.arrays import Bools, Floats, Ints, Offsets
 from rmlang.model.sample import End
 
-Records: TypeAlias = NDArray[Any]
-Record: TypeAlias = Any
+type Records = NDArray[Any]
+type Record = Any
 
 
 def _record(**fields: str) -> np.dtype[np.void]:

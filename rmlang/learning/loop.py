@@ -1,7 +1,5 @@
 """The one training loop. A strategy sets its memory and its script, and advances it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from typing import Any
 

@@ -5,8 +5,6 @@ that pays only for actions that were seldom tried; and one state for each letter
 All of them go on learning between plans, as QRM's states do.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import replace
 

@@ -1,8 +1,6 @@
 """JIRP, SRMI and AdvisoRL as their papers give them: QRM on a hypothesis that is inferred anew
 after each episode that contradicts it."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from rmlang.learning.hidden import HiddenMachineLearner

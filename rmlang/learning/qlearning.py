@@ -1,7 +1,5 @@
 """The baselines: plain Q-learning on the world and a memory, from the rewards that it is paid."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

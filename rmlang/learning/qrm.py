@@ -1,7 +1,5 @@
 """QRM: every state of every given machine learns from each step."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -4,8 +4,6 @@ The world's dynamics do not depend on the hypothesis, so each new hypothesis get
 planning on the transitions counted so far. The learner's steps are shared among a few activities.
 """
 
-from __future__ import annotations
-
 import contextlib
 import functools
 import operator

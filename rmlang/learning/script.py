@@ -1,7 +1,7 @@
 """Scripts: what the agent does in each of its coming episodes."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,7 +23,7 @@ class Cue(NamedTuple):
     """Whether the stage is over once the role takes a final step, or has nothing to gain."""
 
 
-Episode: TypeAlias = Sequence[Cue]
+type Episode = Sequence[Cue]
 """An episode is cut when its last stage is over."""
 
 

@@ -1,7 +1,5 @@
 """What every algorithm is: a way to drive the loop."""
 
-from __future__ import annotations
-
 import contextlib
 from abc import ABC, abstractmethod
 

@@ -1,10 +1,7 @@
 """Words worth trying: sequences of letter numbers, for the planner to produce in the world."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Iterator, Sequence
-from typing import TypeAlias
 
 import numpy as np
 
@@ -13,7 +10,7 @@ from rmlang.model.dfa import Dfa
 from rmlang.model.payoffs import Payoffs
 from rmlang.model.witness import shortest
 
-Word: TypeAlias = tuple[int, ...]
+type Word = tuple[int, ...]
 
 _UNPROMISING = 0.05
 """The weight of a letter that is expected to end the episode for no gain, beside 1 for others."""

@@ -1,15 +1,13 @@
 """What a user believes: about when rewards occur (advice), and about the world (causes)."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from rmlang.diagnostics import Span
 from rmlang.model.arrays import Bools, Floats
 from rmlang.model.dfa import Dfa
 
-Sign: TypeAlias = Literal["positive", "negative", "nonzero"]
+type Sign = Literal["positive", "negative", "nonzero"]
 
 
 @dataclass(frozen=True, eq=False)

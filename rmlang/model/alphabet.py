@@ -1,17 +1,14 @@
 """Letters (the set of labels that one step yields), traces, and alphabets."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
 
 from rmlang.diagnostics import error
 
-Letter: TypeAlias = frozenset[str]
-Trace: TypeAlias = tuple[Letter, ...]
-Labels: TypeAlias = Iterable[str] | Mapping[str, object] | str | None
+type Letter = frozenset[str]
+type Trace = tuple[Letter, ...]
+type Labels = Iterable[str] | Mapping[str, object] | str | None
 """One step's labels, in any form that a user may give."""
 
 EMPTY: Letter = frozenset()

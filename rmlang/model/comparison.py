@@ -1,7 +1,5 @@
 """The runs of one experiment, and the groups of seeds that are compared."""
 
-from __future__ import annotations
-
 import math
 import statistics
 from collections.abc import Callable, Mapping, Sequence
@@ -13,6 +11,8 @@ from typing import overload
 from rmlang.diagnostics import Diagnostic
 from rmlang.model.results import Run
 from rmlang.model.spec import Constant, Spec
+lazy from rmlang.views.report import notebook_html
+lazy from rmlang.views.results import comparison_text
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,13 +101,9 @@ class Results(Sequence[Run]):
         return not (self.missing or self.errors or any(run.failure for run in self.runs))
 
     def __repr__(self) -> str:
-        from rmlang.views.results import comparison_text
-
         return comparison_text(self)
 
     def _repr_html_(self) -> str:
-        from rmlang.views.report import notebook_html
-
         return notebook_html(self)
 
 

@@ -222,7 +222,8 @@ class SymbolicDfa(Dfa):
         outcomes = np.array(list(self._numbers))
         numbers = np.zeros(2 * len(self._automaton.roots), np.int32)
         numbers[outcomes] = np.arange(self.states)
-        return numbers.take(self._automaton.table(self.alphabet)[outcomes // 2])
+        table: Ints = numbers[self._automaton.table(self.alphabet)[outcomes // 2]]
+        return table
 
     @property
     def labels(self) -> tuple[str, ...]:

@@ -18,7 +18,7 @@ type DfaTable = tuple[Ints, Bools]
 """The next states, and which states accept."""
 
 _WHAT = "this automaton"
-_OPERATORS = {"&": np.logical_and, "|": np.logical_or, "^": np.logical_xor}
+_OPERATORS = frozendict({"&": np.logical_and, "|": np.logical_or, "^": np.logical_xor})
 
 
 def minimal_table(rules: Rules[Any, bool], alphabet: Alphabet, span: Span | None) -> DfaTable:

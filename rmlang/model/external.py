@@ -1,7 +1,5 @@
 """An environment that lives outside the spec: what `environment gymnasium` declares."""
 
-from __future__ import annotations
-
 import re
 import sys
 from collections.abc import Mapping

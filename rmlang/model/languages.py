@@ -1,11 +1,9 @@
 """Rules for languages that are defined on every letter, and their Boolean combinations."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from rmlang import limits
 from rmlang.diagnostics import Span, error
@@ -15,7 +13,7 @@ from rmlang.model.rules import Rules
 ALWAYS, NEVER = "<always>", "<never>"
 """States from which every longer trace is accepted, or rejected."""
 
-Connective: TypeAlias = Literal["&", "|", "^"]
+type Connective = Literal["&", "|", "^"]
 
 
 class Language(ABC):

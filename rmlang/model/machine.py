@@ -1,7 +1,5 @@
 """The reward machine: a Mealy machine that reads letters and pays rewards."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,10 +12,11 @@ from rmlang.model.alphabet import Alphabet, Labels, Letter, letters_of
 from rmlang.model.arrays import Bools, Floats, Ints
 from rmlang.model.bdd import Diagrams
 from rmlang.model.reward import ZERO, Reward
-from rmlang.model.rules import Rules, State, tabulate
+from rmlang.model.rules import Rules, tabulate
+lazy from rmlang.views.diagrams import machine_svg
 
 
-class MachineRules(Rules[State, Reward], Protocol[State]):
+class MachineRules[State: Hashable](Rules[State, Reward], Protocol):
     """Rules that pay rewards. A final state stays where it is and pays nothing."""
 
     def is_final(self, state: State, /) -> bool: ...
@@ -112,8 +111,6 @@ class RewardMachine:
         return f"<RewardMachine {self.name}: {len(self.states)} states, {self.final.sum()} final>"
 
     def _repr_svg_(self) -> str:
-        from rmlang.views.diagrams import machine_svg
-
         return machine_svg(self)
 
 

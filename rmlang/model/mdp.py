@@ -1,12 +1,11 @@
 """The labelled Markov decision process, as sparse tables."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from rmlang.model.alphabet import Alphabet
 from rmlang.model.arrays import Bools, Floats, Ints, Offsets
+lazy from rmlang.views.world_svg import world_svg
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +90,4 @@ class Mdp:
         return f"<Mdp: {self.states:,} states, {len(self.actions)} actions>"
 
     def _repr_svg_(self) -> str:
-        from rmlang.views.world_svg import world_svg
-
         return world_svg(self)

@@ -1,7 +1,5 @@
 """A machine reduced to the numbers that planning and learning need."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 

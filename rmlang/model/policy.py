@@ -1,7 +1,5 @@
 """A policy with a finite memory."""
 
-from __future__ import annotations
-
 import operator
 from dataclasses import dataclass
 from typing import Any

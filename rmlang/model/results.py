@@ -1,7 +1,5 @@
 """What a run found. Plain records, so that they can be stored and read back."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
@@ -13,6 +11,7 @@ from rmlang.model.policy import Policy
 from rmlang.model.sample import Sample
 from rmlang.model.settings import Settings
 from rmlang.model.spec import Constant
+lazy from rmlang.views.source import machine_source
 
 
 @dataclass(frozen=True)
@@ -42,8 +41,6 @@ class Learned:
     @property
     def source(self) -> str:
         """A `machine` block to paste into a spec."""
-        from rmlang.views.source import machine_source
-
         return machine_source(self.machine)
 
 

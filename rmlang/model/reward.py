@@ -1,7 +1,5 @@
 """What one transition of a machine pays: a number, or a bounded distribution."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 

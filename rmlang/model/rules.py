@@ -1,10 +1,8 @@
 """Automata given as a step function, and the one way to turn them into tables."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar, runtime_checkable
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -13,18 +11,14 @@ from rmlang.diagnostics import Span, error
 from rmlang.model.alphabet import Alphabet, Letter
 from rmlang.model.arrays import Bools, Ints
 
-State = TypeVar("State", bound=Hashable)
-Output = TypeVar("Output")
-Output_co = TypeVar("Output_co", covariant=True)
 
-
-class Rules(Protocol[State, Output_co]):
+class Rules[State: Hashable, Output](Protocol):
     """A deterministic automaton over any letters. `step` may raise `RmlangError`."""
 
     @property
     def start(self) -> State: ...
 
-    def step(self, state: State, letter: Letter, /) -> tuple[State, Output_co]: ...
+    def step(self, state: State, letter: Letter, /) -> tuple[State, Output]: ...
 
 
 @runtime_checkable
@@ -35,7 +29,7 @@ class _Selective(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
-class Table(Generic[State, Output]):
+class Table[State, Output]:
     """The reachable part of some rules. State 0 is the start."""
 
     states: tuple[State, ...]
@@ -44,7 +38,7 @@ class Table(Generic[State, Output]):
     outputs: list[list[Output]]
 
 
-def tabulate(
+def tabulate[State: Hashable, Output](
     rules: Rules[State, Output],
     alphabet: Alphabet,
     known: Iterable[State] = (),

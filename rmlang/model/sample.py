@@ -1,7 +1,5 @@
 """Recorded episodes: all that inference ever sees."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from enum import IntEnum
 

@@ -1,7 +1,5 @@
 """The settings of a `learn` block, and which algorithm takes which."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
@@ -40,15 +38,17 @@ class Settings:
 _COMMON = frozenset({"steps", "seeds", "tolerance", "epsilon", "rate", "initial"})
 _HIDDEN = _COMMON | {"max_states", "prove"}
 
-SETTINGS_OF: Mapping[str, frozenset[str]] = {
-    "qlearning": _COMMON | {"memory", "causes", "paper"},
-    "qrm": _COMMON | {"shaping", "causes", "paper"},
-    "jirp": _HIDDEN | {"paper"},
-    "srmi": _HIDDEN | {"noise", "paper"},
-    "advisorl": _HIDDEN | {"noise", "advice", "paper"},
-    "averaging": _HIDDEN | {"noise"},
-    "active": _HIDDEN | {"noise", "advice"},
-}
+SETTINGS_OF: Mapping[str, frozenset[str]] = frozendict(
+    {
+        "qlearning": _COMMON | {"memory", "causes", "paper"},
+        "qrm": _COMMON | {"shaping", "causes", "paper"},
+        "jirp": _HIDDEN | {"paper"},
+        "srmi": _HIDDEN | {"noise", "paper"},
+        "advisorl": _HIDDEN | {"noise", "advice", "paper"},
+        "averaging": _HIDDEN | {"noise"},
+        "active": _HIDDEN | {"noise", "advice"},
+    }
+)
 """Every algorithm takes `task` too."""
 
 GIVEN_THE_MACHINE = frozenset({"qlearning", "qrm"})

@@ -1,10 +1,7 @@
 """A compiled `.rm` file."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 from rmlang.diagnostics import Diagnostic, Source, Span
 from rmlang.model.advice import Advice, Cause
@@ -13,7 +10,7 @@ from rmlang.model.machine import RewardMachine
 from rmlang.model.mdp import Mdp
 from rmlang.model.settings import Learn
 
-Constant: TypeAlias = bool | int | float | str
+type Constant = bool | int | float | str
 
 
 @dataclass(frozen=True, eq=False, repr=False)

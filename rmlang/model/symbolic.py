@@ -13,11 +13,11 @@ from rmlang.diagnostics import Span, error
 from rmlang.model.alphabet import Alphabet, Letter
 from rmlang.model.arrays import Ints
 from rmlang.model.bdd import FALSE, TRUE, Budget, Diagrams, Node, value_at, values_of
-from rmlang.model.languages import ALWAYS, NEVER, Combination, Complement, Connective, Language
 from rmlang.model.fingerprints import surely_minimal
+from rmlang.model.languages import ALWAYS, NEVER, Combination, Complement, Connective, Language
 from rmlang.model.tables import predecessors, refined
 
-_OPERATORS = {"&": operator.and_, "|": operator.or_, "^": operator.xor}
+_OPERATORS = frozendict({"&": operator.and_, "|": operator.or_, "^": operator.xor})
 
 
 class Symbolic(Language):

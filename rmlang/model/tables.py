@@ -1,7 +1,5 @@
 """Algorithms on transition tables, indexed by [state, letter], whose start is state 0."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 

@@ -2,13 +2,9 @@
 
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable
-from typing import TypeVar
-
-Node = TypeVar("Node", bound=Hashable)
-Move = TypeVar("Move")
 
 
-def shortest(
+def shortest[Node: Hashable, Move](
     starts: Iterable[Node],
     successors: Callable[[Node], Iterable[tuple[Move, Node]]],
     goal: Callable[[Node], bool],

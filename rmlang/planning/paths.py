@@ -1,7 +1,5 @@
 """Witnesses in a world. `model.witness` searches automata; worlds are too large for Python."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

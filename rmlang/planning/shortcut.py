@@ -1,7 +1,5 @@
 """Policy iteration by a dense solve, for a component whose sweeps crawl at a discount near 1."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from rmlang.planning.bellman import Equations

@@ -1,7 +1,5 @@
 """Values of a world under a machine: the best ones, or those of a given policy."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

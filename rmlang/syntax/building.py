@@ -1,7 +1,5 @@
 """The parse tree to the typed tree: one method for each rule of the grammar."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 
@@ -16,8 +14,8 @@ from rmlang.syntax.nodes import Node
 from rmlang.syntax.reducing import Parsed
 from rmlang.syntax.temporal import Bounds, PlainNext, Temporal, operators
 
-_TRUTHS = {"true": True, "false": False}
-_REPEATS = {"*": (0, None), "+": (1, None), "?": (0, 1)}
+_TRUTHS = frozendict({"true": True, "false": False})
+_REPEATS = frozendict({"*": (0, None), "+": (1, None), "?": (0, 1)})
 
 
 def build(parsed: Parsed, source: Source, plain_next: PlainNext) -> Any:

@@ -1,8 +1,6 @@
 """The trees of expressions."""
 
-from __future__ import annotations
-
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from rmlang.syntax.nodes import Node
 
@@ -78,7 +76,7 @@ class Conditional(Node):
     otherwise: Expression
 
 
-Expression: TypeAlias = (
+Expression = (
     Name
     | Scalar
     | Text

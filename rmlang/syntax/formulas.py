@@ -4,11 +4,9 @@ Spellings are normalised (`&&` and `∧` are `&`, `GF a` is `G F a`, `X[!]` is `
 leave no node. No tree is deeper than `limits.NESTING_DEPTH`. Equality ignores spans.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from rmlang.syntax.expressions import Expression, Scalar
 from rmlang.syntax.nodes import Node
@@ -58,7 +56,7 @@ class Binary(Node):
     right: Ltl
 
 
-Ltl: TypeAlias = Label | Truth | Unary | Bounded | Junction | Binary
+Ltl = Label | Truth | Unary | Bounded | Junction | Binary
 
 
 class Step(Node):
@@ -83,9 +81,9 @@ class Repeat(Node):
     high: Expression | None
 
 
-Regex: TypeAlias = Step | Sequence | Choice | Repeat
-Formula: TypeAlias = Ltl | Regex
-"""`isinstance(formula, Regex)` tells the two apart."""
+Regex = Step | Sequence | Choice | Repeat
+Formula = Ltl | Regex
+"""These three are plain unions, since `isinstance` does not take a `type` alias."""
 
 
 def count(bound: Expression) -> int:

@@ -1,7 +1,5 @@
 """What people bring from other notations, and what to write here instead."""
 
-from __future__ import annotations
-
 import re
 from itertools import pairwise
 from typing import NamedTuple
@@ -24,20 +22,28 @@ class _Habit(NamedTuple):
 
 
 _IN_FORMULA, _AFTER_FORMULA, _IN_REGEX, _IN_EXPRESSION = "TEMPORAL", "UNTIL", "DOT", "AT"
-_PREFIXES = {"eventually|finally|f": "F", "always|globally|g": "G", "next|x": "X", "never": "G !"}
-_INFIXES = {"until|u": "U", "releases?": "R", "unless": "W", "implies": "->", "iff": "<->"}
-_PAST_PREFIXES = {
-    "O": ("once", "`G(b -> O a)` is `!b W a`"),
-    "P": ("previously", "`G(b -> P a)` is `!b W a`"),
-    "H": ("historically", "`G(b -> H a)` is `G(!a -> G !b)`"),
-    "Y": ("yesterday", "`G(b -> Y a)` is `!b & G(X b -> a)`"),
-    "Z": ("weak yesterday", "`G(b -> Z a)` is `G(X b -> a)`"),
-    "WY": ("weak yesterday", "`G(b -> WY a)` is `G(X b -> a)`"),
-}
-_PAST_INFIXES = {
-    "S": ("since", "`a S b` at the last step is `F(b & WX G a)`"),
-    "T": ("trigger", "`a T b` at the last step is `G(b | X F a)`"),
-}
+_PREFIXES = frozendict(
+    {"eventually|finally|f": "F", "always|globally|g": "G", "next|x": "X", "never": "G !"}
+)
+_INFIXES = frozendict(
+    {"until|u": "U", "releases?": "R", "unless": "W", "implies": "->", "iff": "<->"}
+)
+_PAST_PREFIXES = frozendict(
+    {
+        "O": ("once", "`G(b -> O a)` is `!b W a`"),
+        "P": ("previously", "`G(b -> P a)` is `!b W a`"),
+        "H": ("historically", "`G(b -> H a)` is `G(!a -> G !b)`"),
+        "Y": ("yesterday", "`G(b -> Y a)` is `!b & G(X b -> a)`"),
+        "Z": ("weak yesterday", "`G(b -> Z a)` is `G(X b -> a)`"),
+        "WY": ("weak yesterday", "`G(b -> WY a)` is `G(X b -> a)`"),
+    }
+)
+_PAST_INFIXES = frozendict(
+    {
+        "S": ("since", "`a S b` at the last step is `F(b & WX G a)`"),
+        "T": ("trigger", "`a T b` at the last step is `G(b | X F a)`"),
+    }
+)
 _NO_OPERATOR = "`{0}` is not an operator"
 _NO_IF = "an update cannot stand inside an `if`"
 _USE_WHEN = "guard the rule, as in `action a when n < 4`, or write `n = if n < 4 then n + 1 else n`"

@@ -1,7 +1,5 @@
 """The base of every node of a syntax tree."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import dataclass_transform

@@ -1,7 +1,5 @@
 """The ways in: a file, or a formula alone."""
 
-from __future__ import annotations
-
 import unicodedata
 from typing import Any, cast
 

@@ -1,7 +1,5 @@
 """Decide what each token is, and find every syntax error, before any tree is built."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 

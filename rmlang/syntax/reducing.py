@@ -4,8 +4,6 @@ The tables and the tree's shape are Lark's. Its own parser takes several times a
 to find positions for the chains of rules that leave no node.
 """
 
-from __future__ import annotations
-
 from functools import cache
 from typing import Any, NamedTuple
 

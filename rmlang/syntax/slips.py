@@ -1,7 +1,5 @@
 """The words for a syntax error. Each likely slip has its own; the rest say what was expected."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Callable
@@ -11,19 +9,23 @@ from rmlang.syntax.habits import habit
 from rmlang.syntax.stumble import Stumble
 from rmlang.syntax.tables import END_OF_TEXT, keywords, spellings
 
-_WORDS = {"and": "&", "or": "|", "not": "!"}
-_SIGNS = {
-    **dict.fromkeys(["→", "⟶", "=>", "⇒"], "->"),
-    **dict.fromkeys("−–—", "-"),
-    "≤": "<=",
-    "≥": ">=",
-    "≠": "!=",
-    "×": "*",
-    "÷": "/",
-    "~": "!",
-    "…": "..",
-}
-_PAIRS = {"=<": "<=", "=>": ">=", "<>": "!=", "=!": "!=", ":=": "=", "===": "==", "-->": "->"}
+_WORDS = frozendict({"and": "&", "or": "|", "not": "!"})
+_SIGNS = frozendict(
+    {
+        **dict.fromkeys(["→", "⟶", "=>", "⇒"], "->"),
+        **dict.fromkeys("−–—", "-"),
+        "≤": "<=",
+        "≥": ">=",
+        "≠": "!=",
+        "×": "*",
+        "÷": "/",
+        "~": "!",
+        "…": "..",
+    }
+)
+_PAIRS = frozendict(
+    {"=<": "<=", "=>": ">=", "<>": "!=", "=!": "!=", ":=": "=", "===": "==", "-->": "->"}
+)
 _QUOTES = frozenset("“”„‘’«»'`")
 _COMMENT = "a comment starts with `#`"
 
@@ -220,14 +222,16 @@ _PHRASES = (
     ("START", "a transition, `start`, `final` or `accept`"),
     ("ACTION", "a setting such as `discount = 0.9`, or a `var`, `action` or `end`"),
 )
-_NAMES = {
-    "NAME": "a name",
-    "NUMBER": "a number",
-    "STRING": "a string in double quotes",
-    "_CAUSES": "`=>`",
-    "_END": "the end of the statement",
-    END_OF_TEXT: "the end of the text",
-}
+_NAMES = frozendict(
+    {
+        "NAME": "a name",
+        "NUMBER": "a number",
+        "STRING": "a string in double quotes",
+        "_CAUSES": "`=>`",
+        "_END": "the end of the statement",
+        END_OF_TEXT: "the end of the text",
+    }
+)
 _OPERATORS = frozenset({"PLUS", "MINUS", "STAR", "QUESTION", "IN"})
 
 

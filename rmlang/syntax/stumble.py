@@ -1,7 +1,5 @@
 """The place of a syntax error, as those that explain it see it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

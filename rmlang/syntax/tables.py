@@ -1,7 +1,5 @@
 """The grammar's LALR tables, and a way to ask them what may come next without parsing."""
 
-from __future__ import annotations
-
 import contextlib
 import sys
 from collections.abc import Iterator

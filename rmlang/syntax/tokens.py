@@ -1,7 +1,5 @@
 """Text to tokens, with unclosed brackets found and closed."""
 
-from __future__ import annotations
-
 from collections import Counter
 from typing import Any, NamedTuple
 
@@ -9,8 +7,8 @@ from rmlang import limits
 from rmlang.diagnostics import Source, Span, error
 from rmlang.syntax.tables import END_OF_TEXT, Position, parser
 
-CLOSERS = {"{": "}", "(": ")", "[": "]"}
-_CLOSER_KINDS = {"}": "RBRACE", ")": "RPAR", "]": "RSQB"}
+CLOSERS = frozendict({"{": "}", "(": ")", "[": "]"})
+_CLOSER_KINDS = frozendict({"}": "RBRACE", ")": "RPAR", "]": "RSQB"})
 
 
 class Token(NamedTuple):

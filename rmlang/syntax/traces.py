@@ -1,7 +1,5 @@
 """The notation for traces on the command line: `a; ; b, c` is three steps."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection
 

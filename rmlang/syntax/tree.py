@@ -1,8 +1,6 @@
 """The trees of declarations. A file is a sequence of them."""
 
-from __future__ import annotations
-
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from rmlang.syntax.expressions import Expression, Name, Range, Text
 from rmlang.syntax.formulas import Formula, Ltl
@@ -72,7 +70,7 @@ class Block(Node):
     condition: Expression
 
 
-EnvironmentItem: TypeAlias = Setting | Option | Var | Action | End | Push | Block
+type EnvironmentItem = Setting | Option | Var | Action | End | Push | Block
 
 
 class Environment(Node):
@@ -145,6 +143,6 @@ class Defaults(Node):
     settings: tuple[Setting, ...]
 
 
-Declaration: TypeAlias = (
+type Declaration = (
     Import | Const | Def | Environment | Labels | Machine | Advice | Causes | Learn | Defaults
 )

@@ -1,7 +1,5 @@
 """Learning curves: the median and quartiles over seeds, against a logarithmic step axis."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

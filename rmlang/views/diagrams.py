@@ -1,7 +1,5 @@
 """Machines, DFAs and small worlds as graphs: in DOT, and laid out as SVG."""
 
-from __future__ import annotations
-
 import os
 import re
 import textwrap
@@ -10,6 +8,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+
+lazy import pygraphviz
 
 from rmlang.model.dfa import Dfa
 from rmlang.model.machine import RewardMachine
@@ -157,8 +157,6 @@ def _graph(statements: Iterable[str], starts: Iterable[int] = (0,)) -> str:
 
 
 def _laid_out(statements: list[str], left_out: int = 0, starts: Iterable[int] = (0,)) -> str:
-    import pygraphviz
-
     if left_out:
         caption = counted(left_out, "more state")
         statements = [*statements, f'more [label="{caption}", style="rounded,dashed", {_FAINT}]']

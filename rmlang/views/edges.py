@@ -4,8 +4,6 @@ A state's guards are disjoint and complete on all label sets, so they paste back
 alphabet. Beyond that, the sets that the alphabet lacks go wherever the guards come out shortest.
 """
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import accumulate

@@ -1,7 +1,5 @@
 """DFAs for other tools: JSON and HOA."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from rmlang.model.dfa import Dfa

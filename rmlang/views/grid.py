@@ -1,17 +1,14 @@
 """What a picture of a grid shows, whether it is made of characters or of shapes."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
 from rmlang.model.arrays import Bools
 from rmlang.model.mdp import GridLayout, Mdp
 
-Cell: TypeAlias = tuple[int, int]
+type Cell = tuple[int, int]
 """(x, y)"""
 
 FLOOR, START = ".", "@"

@@ -1,10 +1,8 @@
 """Boolean formulas over labels: how to write a set of cubes shortly, and in any notation."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Iterable
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 
 class Test(NamedTuple):
@@ -19,8 +17,8 @@ class Joined(NamedTuple):
     parts: tuple[Guard, ...]
 
 
-Guard: TypeAlias = Test | Joined
-Cube: TypeAlias = frozenset[Test]
+type Guard = Test | Joined
+type Cube = frozenset[Test]
 """Tests that must all hold."""
 
 TRUE, FALSE = Joined("&", ()), Joined("|", ())

@@ -23,4 +23,4 @@ def table(rows: Sequence[Sequence[str]]) -> str:
     def padded(cell: str, width: int) -> str:
         return cell + " " * (width - display_width(cell))
 
-    return "\n".join("  ".join(map(padded, row, widths)).rstrip() for row in rows)
+    return "\n".join("  ".join(map(padded, row, widths, strict=False)).rstrip() for row in rows)

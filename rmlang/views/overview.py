@@ -1,7 +1,5 @@
 """A whole spec at a glance: its world, its machines and its advice."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple

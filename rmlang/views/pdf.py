@@ -1,10 +1,10 @@
 """A picture as a PDF page, with its fonts embedded."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from xml.etree import ElementTree
+
+lazy import typst
 
 _PAGE = b"""
 #let (svg, width, labels) = json(bytes(sys.inputs.picture))
@@ -24,8 +24,6 @@ _PAGE = b"""
 
 
 def pdf_of(svg: str) -> bytes:
-    import typst
-
     root = ElementTree.fromstring(svg)
     labels = list(_take_labels(root, 0, 0))
     picture = ElementTree.tostring(root, "unicode"), float(root.attrib["width"]), labels

@@ -1,7 +1,5 @@
 """An experiment as one page that needs no other file, no script and no network."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict

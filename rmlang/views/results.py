@@ -1,7 +1,5 @@
 """The comparison of an experiment's runs, as rows of words."""
 
-from __future__ import annotations
-
 import math
 import statistics
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence

@@ -1,10 +1,7 @@
 """Machines and DFAs as blocks that paste back into a spec and mean the same."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
-from typing import TypeAlias
 
 from rmlang.model.advice import Sign
 from rmlang.model.alphabet import Trace, format_trace
@@ -19,7 +16,7 @@ from rmlang.views.guards import Guard, write
 _KEYWORDS = frozenset({"any", "at", "false", "if", "true"})
 """The words that would not be read as a name where these blocks put one."""
 
-_Line: TypeAlias = tuple[str, str, str]
+type _Line = tuple[str, str, str]
 """A transition's source, its target, and the rest."""
 
 

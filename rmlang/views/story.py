@@ -1,7 +1,5 @@
 """What a group of runs learned and how: hypotheses, dropped advice, the machine and the route."""
 
-from __future__ import annotations
-
 import itertools
 import statistics
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """What all pictures share. They carry no ids and no style sheet, so a page can hold several."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 from html import escape

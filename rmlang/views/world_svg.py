@@ -1,7 +1,5 @@
 """Worlds as SVG."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """Worlds in the terminal."""
 
-from __future__ import annotations
-
 import textwrap
 from collections import defaultdict
 from collections.abc import Sequence
@@ -15,7 +13,7 @@ from rmlang.views.source import counted
 from rmlang.views.svg import printable
 
 _WIDTH = 100
-_ARROWS = {(0, -1): "↑", (1, 0): "→", (0, 1): "↓", (-1, 0): "←"}
+_ARROWS = frozendict({(0, -1): "↑", (1, 0): "→", (0, 1): "↓", (-1, 0): "←"})
 _CORNERS = " ╵╶└╷│┌├╴┘─┴┐┤┬┼"
 """Indexed by the arms as bits: up 1, right 2, down 4, left 8."""
 

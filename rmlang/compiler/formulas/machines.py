@@ -1,7 +1,5 @@
 """The reward machine of a formula: pay once it is met, and end once it cannot be."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 

@@ -1,7 +1,5 @@
 """Regular expressions as rules: the position automaton, made deterministic step by step."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable, Hashable
 from functools import reduce

@@ -1,7 +1,5 @@
 """Formulas outside a spec. Nothing declares their labels, so every set of them is a letter."""
 
-from __future__ import annotations
-
 import re
 
 from rmlang.compiler.bounds import with_bounds

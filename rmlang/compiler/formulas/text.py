@@ -1,7 +1,5 @@
 """A formula as it was understood: plain spellings, and brackets wherever precedence decided."""
 
-from __future__ import annotations
-
 import re
 
 from rmlang.compiler.formulas.words import meaning
@@ -21,7 +19,9 @@ from rmlang.syntax.formulas import (
 )
 
 _LOOKS_LIKE_AN_OPERATOR = re.compile(r"[FGX](\D.*)?|WX|[URWM]")
-_REPEATS: dict[tuple[int, int | None], str] = {(0, None): "*", (1, None): "+", (0, 1): "?"}
+_REPEATS: frozendict[tuple[int, int | None], str] = frozendict(
+    {(0, None): "*", (1, None): "+", (0, 1): "?"}
+)
 
 
 def formula_text(formula: Formula) -> str:

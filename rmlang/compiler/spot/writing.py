@@ -7,8 +7,8 @@ until the end, when they are minimised:
 - Deadlines that overlap, as in `G(a -> F[0:20] b)`. Written flat, as `b | X b | X X b | …`, the
   nearer deadline absorbs the later one.
 - Long errands, as in `!c U (a & X(!c U …))`. A *guess* is an extra atom that says at which step an
-  until ends, or which side of a disjunction holds. With guesses the automaton has a state for each goal, and without them it is then a
-  nondeterministic automaton of the formula.
+  until ends, or which side of a disjunction holds. With guesses the automaton has a state for each
+  goal, and with them projected away it is a nondeterministic automaton of the formula.
 
 Spot 2.15 and 2.16 can also lose the target of an edge, and send it to the start instead. That needs
 a next of a Boolean operator, and a repeated subformula; it befalls about one in 5,000 random
