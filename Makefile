@@ -18,7 +18,8 @@ lint: setup
 	$(BIN)/lint-imports
 
 bench: setup
-	$(BIN)/python -m pip install -q --no-deps --upgrade --target $(ENV)/peers -r benchmarks/peers.txt
+	$(BIN)/python -m pip install -q --no-deps --ignore-requires-python --upgrade \
+		--target $(ENV)/peers -r benchmarks/peers.txt
 	PYTHONPATH=$(ENV)/peers $(BIN)/python -m benchmarks $(ONLY)
 
 setup: $(ENV)/installed

@@ -1,11 +1,12 @@
 """What every benchmark shares: timing a command, and reporting a figure beside its target."""
 
 import functools
+import multiprocessing
 import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,6 +29,19 @@ def seconds(*command: str | Path, repeats: int = 5) -> float:
         subprocess.run(command, check=True, capture_output=True)
         times.append(time.perf_counter() - started)
     return statistics.median(times)
+
+
+def within[Result](limit: float, work: Callable[[], Result]) -> Result | None:
+    """What a forked process returns, or None if it takes more seconds than `limit`."""
+    receiver, sender = multiprocessing.Pipe(duplex=False)
+    process = multiprocessing.get_context("fork").Process(target=lambda: sender.send(work()))
+    process.start()
+    sender.close()
+    try:
+        return receiver.recv() if receiver.poll(limit) else None
+    finally:
+        process.kill()
+        process.join()
 
 
 @functools.cache

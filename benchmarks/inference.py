@@ -3,20 +3,18 @@
 The search was tuned on generator seeds below 200. These are others.
 """
 
-import multiprocessing
 import statistics
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from multiprocessing.connection import Connection
 from typing import NamedTuple
 
 import numpy as np
-lazy from aalpy.learning_algs import run_GSM
-lazy from dfa_identify import find_dfa
+from aalpy.learning_algs import run_GSM
+from dfa_identify import find_dfa
 
 import rmlang
-from benchmarks.harness import Figure
+from benchmarks.harness import Figure, within
 from benchmarks.recordings import Episode, Table, dense, task, words
 from rmlang.model.sample import End
 
@@ -190,20 +188,11 @@ def _limited(learner: Learner, episodes: list[Episode], fresh: list[Episode]) ->
     """None if the learner ran out of time, or gave up."""
     learn = learner(episodes)
 
-    def work(pipe: Connection) -> None:
+    def work() -> Outcome | None:
         try:
             model, seconds = _timed(learn)
         except rmlang.RmlangError:
-            pipe.send(None)
-        else:
-            pipe.send(Outcome(seconds, model.states, sum(not model.predicts(e) for e in fresh)))
+            return None
+        return Outcome(seconds, model.states, sum(not model.predicts(e) for e in fresh))
 
-    receiver, sender = multiprocessing.Pipe(duplex=False)
-    process = multiprocessing.get_context("fork").Process(target=work, args=(sender,))
-    process.start()
-    sender.close()
-    try:
-        return receiver.recv() if receiver.poll(LIMIT) else None
-    finally:
-        process.kill()
-        process.join()
+    return within(LIMIT, work)

@@ -1,15 +1,27 @@
-"""LTL to DFA, beside ltlf2dfa (which runs MONA), on specification patterns."""
+"""LTL to DFA, beside ltlf2dfa (which runs MONA), Spot's own program and MONA itself."""
 
+import os
+import statistics
 import subprocess
 import sys
+import tempfile
 import time
+import timeit
 from collections.abc import Callable
+from pathlib import Path
+from typing import Any
 
-lazy from ltlf2dfa.parser.ltlf import LTLfParser
+from ltlf2dfa.base import MonaProgram
+from ltlf2dfa.parser.ltlf import LTLfParser
 
 import rmlang
-from benchmarks.harness import RMLANG, Figure, seconds
-lazy from rmlang.views.diagrams import dfa_dot
+from benchmarks.harness import RMLANG, Figure, seconds, within
+from rmlang.compiler.formulas.standalone import read_ltl
+from rmlang.compiler.formulas.text import formula_text
+from rmlang.compiler.spot.finding import spot_program
+from rmlang.views.diagrams import dfa_dot
+
+PEER_SECONDS = 30
 
 
 def _sequence(goals: int) -> str:
@@ -48,6 +60,7 @@ PATTERNS = {
 
 def measure() -> list[Figure]:
     parser = LTLfParser()
+    spot_program()  # A fetch is no part of the time.
     # Both sides go from text to DOT with simplified guards. Our first time includes start-up.
     ours = _times(lambda text: dfa_dot(rmlang.ltl(text)))
     theirs = _times(lambda text: parser(text).to_dfa())
@@ -61,14 +74,13 @@ def measure() -> list[Figure]:
     return [
         Figure(
             f"{len(PATTERNS)} LTL patterns to DFAs, against ltlf2dfa",
-            f"{sum(ours):.2f} s against {sum(theirs):.2f} s ({ratio:.0f}×)",
-            "at least 2×",
-            ratio >= 2,
+            f"{sum(ours):.3f} s against {sum(theirs):.2f} s ({ratio:.0f}×)",
+            "at least 5×",
+            ratio >= 5,
         ),
         Figure("After the first pattern, the least gain on any one", f"{least:.1f}×"),
         Figure(
-            "After the first pattern, against ltlf2dfa when it only passes on MONA's output",
-            f"{sum(ours[1:]):.2f} s against {sum(bare[1:]):.2f} s",
+            "The same patterns, when ltlf2dfa only passes on MONA's output", f"{sum(bare):.2f} s"
         ),
         Figure(
             "`rmlang dfa --ltl`, start to finish",
@@ -76,7 +88,54 @@ def measure() -> list[Figure]:
             "without Numba",
             not numba,
         ),
+        *(
+            figure
+            for name, text in _large_formulas().items()
+            for figure in _large(name, text, parser)
+        ),
     ]
+
+
+def _large_formulas() -> dict[str, str]:
+    """Their plain `X` is weak, as in Spot. `LTL_FILES` names a folder of `.ltlf` files."""
+    if folder := os.environ.get("LTL_FILES"):
+        return {path.stem: path.read_text() for path in sorted(Path(folder).glob("*.ltlf"))}
+    return {
+        "chain of 13 untils": " U ".join(f"p{n}" for n in range(13)),
+        "11 goals in any order, safely": " & ".join(["G(p)", *(f"F(g{n})" for n in range(11))]),
+    }
+
+
+def _large(name: str, text: str, parser: Callable[[str], Any]) -> list[Figure]:
+    states = rmlang.ltl(text, weak_next=True).states
+    to_dfa = _median(lambda: rmlang.ltl(text, weak_next=True))
+    to_dot = _median(lambda: dfa_dot(rmlang.ltl(text, weak_next=True)))
+    spot = seconds(spot_program(), "-H", "-f", text)
+
+    plain = formula_text(read_ltl(text, weak_next=True))
+    with tempfile.NamedTemporaryFile("w") as program:
+        print(MonaProgram(parser(plain)).mona_program(), file=program, flush=True)
+        mona = seconds("mona", "-q", "-u", "-w", program.name)
+    peer = within(PEER_SECONDS, lambda: _median(lambda: parser(plain).to_dfa(), repeats=1))
+    over, gain = "" if peer else "over ", (peer or PEER_SECONDS) / to_dot
+    return [
+        Figure(
+            f"{name} ({states:,} states) to a DFA; Spot's process; MONA's",
+            f"{to_dfa * 1e3:.0f} ms; {spot * 1e3:.0f} ms; {mona * 1e3:.0f} ms",
+            "at most 1.5 × Spot's + 30 ms",
+            to_dfa <= 1.5 * spot + 0.03,
+        ),
+        Figure(
+            f"{name} to DOT, against ltlf2dfa",
+            f"{to_dot:.3f} s against {over}{peer or PEER_SECONDS:.2f} s ({over}{gain:.0f}×)",
+            "at least 2×",
+            gain >= 2,
+        ),
+    ]
+
+
+def _median(work: Callable[[], object], repeats: int = 5) -> float:
+    return statistics.median(timeit.repeat(work, "gc.enable()", number=1, repeat=repeats))
 
 
 def _times(translate: Callable[[str], str]) -> list[float]:

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from benchmarks import tasks
 from benchmarks.harness import EXAMPLES, RMLANG, Figure, import_numba_seconds, seconds
+from benchmarks.peer_office import steps_per_second
 from benchmarks.trials import example
-lazy from benchmarks.peer_office import steps_per_second
 
 LONG_RUN = 500_000_000
 MILLION_STATES = """

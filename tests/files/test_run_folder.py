@@ -81,3 +81,14 @@ def test_damage_is_named(folder, name, spoil, message):
     (folder / name).write_bytes(spoil((folder / name).read_bytes()))
     with pytest.raises(rmlang.RmlangError, match=message):
         rmlang.open_run(folder)
+
+
+def test_a_stored_task_with_g_f_still_opens_and_resumes(folder):
+    spec = folder / "spec" / "both.rm"
+    spec.write_text(spec.read_text() + "machine again = ltl { G F a }\n")
+    with pytest.raises(rmlang.RmlangError, match="only of the last step"):
+        rmlang.load(spec)
+    results = rmlang.open_run(folder)
+    assert "again" in results.spec_of(results[0]).machines
+    shutil.rmtree(folder / "runs" / "1-qrm-both-seed0")
+    assert rmlang.run(resume=folder).missing == 0
