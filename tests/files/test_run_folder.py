@@ -83,12 +83,15 @@ def test_damage_is_named(folder, name, spoil, message):
         rmlang.open_run(folder)
 
 
-def test_a_stored_task_with_g_f_still_opens_and_resumes(folder):
-    spec = folder / "spec" / "both.rm"
-    spec.write_text(spec.read_text() + "machine again = ltl { G F a }\n")
+def test_a_stored_task_with_g_f_still_opens_and_resumes(tmp_path, monkeypatch):
+    text = (FORMAT_1 / "spec" / "world.rm").read_text().replace('file("map.txt")', '"a@b"')
+    text += "machine again = ltl { G F a }; learn qrm { steps = 500; seeds = 2 }"
     with pytest.raises(rmlang.RmlangError, match="only of the last step"):
-        rmlang.load(spec)
-    results = rmlang.open_run(folder)
-    assert "again" in results.spec_of(results[0]).machines
-    shutil.rmtree(folder / "runs" / "1-qrm-both-seed0")
-    assert rmlang.run(resume=folder).missing == 0
+        rmlang.loads(text)
+    with monkeypatch.context() as patch:
+        patch.setattr("rmlang.compiler.specs.refuse_recurrence", lambda task: None)
+        rmlang.run(rmlang.loads(text), out=tmp_path / "run")
+    results = rmlang.open_run(tmp_path / "run")
+    assert results.spec_of(results[0]).machines["again"].states == ("q0", "done")
+    shutil.rmtree(next((tmp_path / "run" / "runs").iterdir()))
+    assert rmlang.run(resume=tmp_path / "run").missing == 0
