@@ -11,7 +11,7 @@ from rmlang.model.bdd import Diagrams
 from rmlang.model.languages import Combination, Language
 from rmlang.model.machine import BranchingRules, RewardMachine
 from rmlang.model.reward import ZERO, Reward
-from rmlang.model.symbolic import Cases, order_of
+from rmlang.model.symbolic import Cases, merged_order, order_of
 from rmlang.model.witness import settle
 
 type Pair = tuple[Hashable, Hashable] | None
@@ -63,7 +63,7 @@ class CutTask:
         return self._can_earn.setdefault(start, True)
 
     def _search(self, start: Hashable) -> None:
-        diagrams = Diagrams([*self._task.order, *order_of(self._allowed)])
+        diagrams = Diagrams(merged_order([self._task.order, order_of(self._allowed)]))
         branches, cases = self._task.branches(diagrams), Cases(self._allowed, diagrams)
 
         def successors(pair: Any) -> Iterator[Hashable]:

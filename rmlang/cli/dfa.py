@@ -26,9 +26,8 @@ from rmlang.syntax.traces import parse_trace
 from rmlang.views.diagrams import dfa_dot, dfa_svg
 from rmlang.views.formats import dfa_hoa, dfa_json
 from rmlang.views.source import dfa_source
-lazy from rmlang.experiment.loading import read_text
+lazy from rmlang.experiment.loading import FORMULA_FILES, read_text
 
-_FORMULA_FILES = (".ltl", ".ltlf")
 FORMATS = ("rm", "dot", "hoa", "svg", "json")
 _OTHER_PICTURES = (
     *("png", "jpg", "jpeg", "gif", "bmp", "tif", "tiff", "webp", "avif", "heic"),
@@ -69,7 +68,7 @@ def execute(args: argparse.Namespace) -> int:
         raise error(
             f"cannot read {args.file}: no such file", help="a formula follows --ltl or --regex"
         )
-    if args.file and Path(args.file).suffix.lower() in _FORMULA_FILES:
+    if args.file and Path(args.file).suffix.lower() in FORMULA_FILES:
         args.file, args.ltl_file = None, args.file
     if args.weak_next and args.ltl is None and args.ltl_file is None:
         raise UsageError("--weak-next is for a formula of LTL outside a spec; in one, write `WX`")

@@ -14,6 +14,7 @@ from rmlang.model.spec import Spec
 lazy from rmlang.gym.tables import model_of
 
 type SpecOrPath = Spec | str | os.PathLike[str]
+FORMULA_FILES = (".ltl", ".ltlf")
 _OTHER_FILES = (
     (r"\d+ *(#.*)?\n\[", "a reward_machines task file", "convert"),
     (r'(?i)"?episode"?[,;\t]', "a traces file", "infer"),
@@ -38,6 +39,8 @@ def load(path: str | os.PathLike[str], set: Mapping[str, object] | None = None) 
     if "\n" in name:
         raise error("expected a path, not a spec's text", help="compile text with rmlang.loads")
     text = read_text(name)
+    if Path(name).suffix.lower() in FORMULA_FILES:
+        raise error(f"{name} is a formula, not a spec", help="`rmlang dfa` reads it")
     for pattern, kind, command in _OTHER_FILES:
         if re.match(pattern, text):
             raise error(f"{name} is {kind}, not a spec", help=f"`rmlang {command}` reads it")

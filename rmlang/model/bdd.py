@@ -69,16 +69,19 @@ class Diagrams:
         self.either = self.lifted(operator.or_, decisive=TRUE, neutral=FALSE)
         self.negated = self.mapped(operator.not_)
 
-    def node(self, level: int, absent: int, present: int) -> int:
-        """Both branches must test only later labels."""
-        self._budget.steps -= 1
+    def spend(self, steps: int) -> None:
+        self._budget.steps -= steps
         if self._budget.steps < 0:
             raise error(
                 "this automaton is too large: its guards take more steps than the limit of "
                 f"{limits.DIAGRAM_STEPS:,}",
                 self.span,
-                "use it in a spec with an environment: then only the sets that can occur count",
+                "in an environment that has a model, only the label sets that can occur count",
             )
+
+    def node(self, level: int, absent: int, present: int) -> int:
+        """Both branches must test only later labels."""
+        self.spend(1)
         if absent == present:
             return absent
         node = level, absent, present

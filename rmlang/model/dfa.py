@@ -9,7 +9,7 @@ import numpy as np
 
 from rmlang import limits
 from rmlang.diagnostics import Span
-from rmlang.model.alphabet import Alphabet, Labels, Letter, Trace, letters_of
+from rmlang.model.alphabet import EMPTY, Alphabet, Labels, Letter, Trace, letters_of
 from rmlang.model.arrays import Bools, Ints
 from rmlang.model.bdd import Diagrams, values_of
 from rmlang.model.dfa_tables import check_size, joint, minimal_table, product
@@ -81,8 +81,13 @@ class Dfa:
         """Which states accept, or lead to one that does."""
         return leading_to(map(self.successors, range(self.states)), self.accepting)
 
-    def over(self, alphabet: Alphabet) -> Dfa:
-        """The same language as a table over another alphabet. States are numbered afresh."""
+    def over(self, alphabet: Alphabet | Iterable[Labels]) -> Dfa:
+        """The same language as a table over other letters. States are numbered afresh."""
+        if not isinstance(alphabet, Alphabet):
+            alphabet = Alphabet(self.labels, ()).extended([EMPTY, *letters_of(alphabet)])
+        return self._over(alphabet)
+
+    def _over(self, alphabet: Alphabet) -> Dfa:
         if alphabet == self.alphabet:
             return self
         return self.from_rules(self._language, alphabet, empty=bool(self.accepting[0]))
@@ -245,7 +250,7 @@ class SymbolicDfa(Dfa):
         rows = (diagrams.split(outcomes(self._rule_states[state])) for state in states)
         return diagrams, ({self._numbers[one]: row[one] for one in row} for row in rows)
 
-    def over(self, alphabet: Alphabet) -> Dfa:
+    def _over(self, alphabet: Alphabet) -> Dfa:
         table = Dfa.from_rules(self._automaton, alphabet, empty=bool(self.accepting[0]))
         return replace(table, rules=self.rules)
 

@@ -95,7 +95,7 @@ def every_subset(labels: tuple[str, ...], span: Span | None = None) -> Alphabet:
             f"the sets of {len(labels)} labels are more letters than the limit of "
             f"{limits.ALPHABET_LETTERS:,}",
             span,
-            "use it in a spec with an environment: then only the sets that can occur count",
+            "in an environment that has a model, only the label sets that can occur count",
         )
     return Alphabet.of_all_subsets(labels)
 

@@ -2,7 +2,7 @@
 
 import operator
 from abc import abstractmethod
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property, reduce
 from graphlib import TopologicalSorter
 
@@ -121,7 +121,9 @@ def explored(
     states, number, roots, successors = [start], {start: 0}, [], []
     for state in states:
         roots.append(outcomes(state))
-        targets = dict.fromkeys(outcome // 2 for outcome in values_of(diagrams.nodes, roots[-1]))
+        seen: set[int] = set()
+        targets = dict.fromkeys(one // 2 for one in values_of(diagrams.nodes, roots[-1], seen))
+        diagrams.spend(len(seen))
         for target in targets:
             if number.setdefault(target, len(states)) == len(states):
                 states.append(target)
@@ -160,7 +162,10 @@ def check_states(count: int, span: Span | None) -> None:
 def _product(
     connective: Connective, left: Automaton, right: Automaton, span: Span | None, budget: Budget
 ) -> Automaton:
-    diagrams, width = Diagrams([*left.order, *right.order], span, budget), len(right.roots)
+    diagrams, width = (
+        Diagrams(merged_order([left.order, right.order]), span, budget),
+        len(right.roots),
+    )
     first, second, verdict = (
         left.outcomes(diagrams),
         right.outcomes(diagrams),
@@ -235,4 +240,16 @@ def symbolic_parts(language: Language) -> Iterator[Symbolic]:
 
 
 def order_of(language: Language) -> list[str]:
-    return [label for part in symbolic_parts(language) for label in part.order]
+    return merged_order(part.order for part in symbolic_parts(language))
+
+
+def merged_order(orders: Iterable[Sequence[str]]) -> list[str]:
+    """A new label goes right after the one that it follows, since neighbours tend to interact."""
+    merged: list[str] = []
+    for order in orders:
+        place = len(merged)
+        for label in order:
+            if label not in merged:
+                merged.insert(place, label)
+            place = merged.index(label) + 1
+    return merged

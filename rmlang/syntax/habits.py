@@ -73,6 +73,12 @@ _HABITS = (
       for words, op in _PREFIXES.items()),
     *(_Habit(_AFTER_FORMULA, rf"(?i)‸({words})\b", _NO_OPERATOR, f"write `{op}`")
       for words, op in _INFIXES.items()),
+    _Habit(_AFTER_FORMULA, r"‸(<=>)", _NO_OPERATOR, "write `<->`", (0, 1)),
+    _Habit(_AFTER_FORMULA, r"‸(/\\)", _NO_OPERATOR, "write `&`", (0, 1)),
+    _Habit(_AFTER_FORMULA, r"‸(\\/)", _NO_OPERATOR, "write `|`", (0, 1)),
+    _Habit(_AFTER_FORMULA, r"‸(V)\b", _NO_OPERATOR, "write `R`"),
+    _Habit(_AFTER_FORMULA, r"\w‸\.ltlf?$", "this is the name of a file, not a formula",
+           "`rmlang dfa FILE` reads it"),
     _Habit(_AFTER_FORMULA, r"‸(\^|xor\b)", _NO_OPERATOR, "write `!(a <-> b)`"),
     _Habit(_AFTER_FORMULA, r"\w ‸(?:[=!<>]=|[<>] [\w-])",
            "a formula reads labels, and cannot compare",

@@ -68,6 +68,7 @@ class GuardWriter:
         diagrams = self._diagrams
         frontier = set(diagrams.nodes[letters][1:])
         while len(frontier) > 1 and end not in frontier:
+            diagrams.spend(len(frontier))
             first = min(frontier, key=diagrams.top)
             frontier.remove(first)
             frontier.update(way for way in diagrams.nodes[first][1:] if way >= 0 or way == end)

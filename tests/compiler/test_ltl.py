@@ -163,6 +163,10 @@ def test_both_kinds_of_next_are_ambiguous_only_outside_a_spec():
         ("G(b -> Y(a))", r"`Y` \(yesterday\) is a past operator"),
         ("H !a", r"`H` \(historically\) is a past operator"),
         ("a S b", r"`S` \(since\) is a past operator"),
+        ("a <=> b", "write `<->`"),
+        ("a /\\ b", "write `&`"),
+        ("a V b", "write `R`"),
+        ("task.ltl", "name of a file"),
         ("G(a -> N b)", r"`N`, the weak next(.|\n)*write `WX`"),
     ],
 )

@@ -187,3 +187,22 @@ def test_states_that_spot_leaves_alike_are_merged(monkeypatch):
     sizes = [rmlang.ltl(text).states for text in texts]
     monkeypatch.setattr(limits, "SUBSET_LABELS", -1)
     assert [rmlang.ltl(text).states for text in texts] == sizes
+
+
+def test_the_order_in_which_labels_are_written_does_not_matter():
+    any_p = " | ".join(NAMES)
+    for dfa in (
+        rmlang.ltl(f"({any_p}) U ({PAIRS})"),
+        rmlang.regex(f"[{any_p}]* [{PAIRS}] .*"),
+        rmlang.ltl(f"G({any_p}) & F({PAIRS})"),
+        rmlang.ltl(f"G({any_p})") & rmlang.ltl(f"F({PAIRS})"),
+    ):
+        printed = by_guards(dfa)
+        assert dfa.states == 3
+        assert printed([{"p3"}, {"p19", "q19"}])
+        assert not printed([{"p3", "q4"}, {"q3"}, {"p19", "q19"}])
+
+
+def test_a_table_over_chosen_letters():
+    table = rmlang.ltl(f"F({PAIRS})").over(["p1", {"p1", "q1"}])
+    assert table.accepting[table.next[0]].tolist() == [False, False, True]

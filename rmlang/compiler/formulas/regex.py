@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from rmlang import limits
+from rmlang.compiler.formulas.ordering import better_order
 from rmlang.diagnostics import error
 from rmlang.model.alphabet import Letter
 from rmlang.model.bdd import FALSE, TRUE, Diagrams
@@ -51,6 +52,7 @@ class Pattern(Symbolic):
                 regex.span,
             )
         self.labels = tuple(dict.fromkeys(label.name for label in labels_in(regex)))
+        self._regex = regex
         self._guarded: dict[Ltl, int] = {}
         self._follow: list[int] = []
         self._covered: list[int] = []
@@ -58,6 +60,10 @@ class Pattern(Symbolic):
         self._matching: dict[Letter, int] = {}
         whole = self._add(regex)
         self.start, self._last = whole.first, whole.last
+
+    @property
+    def order(self) -> list[str]:
+        return better_order(self._regex) or list(self.labels)
 
     def advance(self, state: int, letter: Letter) -> tuple[Hashable, bool]:
         if letter not in self._matching:

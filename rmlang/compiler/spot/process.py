@@ -110,8 +110,8 @@ def _too_large(limit: str, span: Span) -> RmlangError:
     return error(
         f"this formula is too large: translating it takes more than the limit of {limit}",
         span,
-        "each step that a formula must remember can double its automaton: shorten its step "
-        "counts, or write it as a machine with a counter",
+        "each step or label that a formula must remember can double its automaton: shorten any "
+        "step counts, or write it as a machine with a counter",
     )
 
 

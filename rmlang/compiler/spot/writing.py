@@ -17,6 +17,7 @@ and `m1`, and no right automaton reads them after its first step.
 """
 
 from rmlang import limits
+from rmlang.compiler.formulas.ordering import better_order
 from rmlang.diagnostics import Span, error
 from rmlang.syntax.formulas import (
     Binary,
@@ -47,9 +48,11 @@ class SpotFormula:
 
     def __init__(self, formula: Ltl, wary: bool = False) -> None:
         """A `wary` text has no next of a Boolean operator. Spot may take longer over it."""
-        self.labels = tuple(dict.fromkeys(label.name for label in labels_in(formula)))
+        order = better_order(formula)
+        self.labels = tuple(order or dict.fromkeys(label.name for label in labels_in(formula)))
         self._atoms = {label: f"p{number}" for number, label in enumerate(self.labels)}
         self._wary = wary
+        self._order = "".join(f"|{self._atoms[label]}" for label in order or ())
         self.guesses = 0
         self.text = self._in_parts(formula)
 
@@ -62,7 +65,8 @@ class SpotFormula:
                 return op.join(f"({self._in_parts(operand)})" for operand in operands)
             case Binary("->" | "<->" as op, left, right):
                 return f"({self._in_parts(left)}){op}({self._in_parts(right)})"
-        return _marked((self._guessing if _is_long_errand(formula) else self._plain)(formula))
+        part = (self._guessing if _is_long_errand(formula) else self._plain)(formula)
+        return _whole(f"!m0&m1|m0&({part})", self._order)
 
     def _guessing(self, formula: Ltl) -> str:
         if not _choices(formula):
@@ -132,13 +136,12 @@ def has_long_errand(formula: Ltl) -> bool:
     return _is_long_errand(formula)
 
 
-def _marked(part: str) -> str:
-    return _whole(f"!m0&m1|m0&({part})")
+def _whole(text: str, order: str = "") -> str:
+    """The same formula, under a temporal operator that Spot does not see through.
 
-
-def _whole(text: str) -> str:
-    """The same formula, under a temporal operator that Spot does not see through."""
-    return f"(m0|!m0|m1) R ({text})"
+    Spot tests atoms in the order in which it meets them, which in `order` is by their numbers.
+    """
+    return f"(m0|!m0|m1{order}) R ({text})"
 
 
 def _is_long_errand(formula: Ltl) -> bool:
