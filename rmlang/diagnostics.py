@@ -1,10 +1,10 @@
 """The one record for errors and warnings, and the one exception that carries them."""
 
-import difflib
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
+lazy import difflib
+lazy import unicodedata
 
 _EXCERPT_WIDTH = 120
 

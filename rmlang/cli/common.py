@@ -2,15 +2,15 @@
 
 import argparse
 import contextlib
-import json
 import os
 import sys
 from collections.abc import Iterable
 from pathlib import Path
+lazy import json
 
 import rmlang
 from rmlang.diagnostics import Diagnostic, error
-from rmlang.gym.plugins import load_plugins
+lazy from rmlang.gym.plugins import load_plugins
 lazy from rmlang.model.spec import Spec
 
 

@@ -1,12 +1,12 @@
 """`rmlang dfa`: a formula or an advice as a minimal complete DFA."""
 
 import argparse
-import json
 import os
 import re
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
+lazy import json
 
 from rmlang.cli.common import (
     UsageError,
@@ -22,11 +22,11 @@ from rmlang.model.advice import Advice
 from rmlang.model.alphabet import Trace
 from rmlang.model.spec import Spec
 from rmlang.syntax.formulas import Formula
-from rmlang.syntax.traces import parse_trace
-from rmlang.views.diagrams import dfa_dot, dfa_svg
-from rmlang.views.formats import dfa_hoa, dfa_json
-from rmlang.views.source import dfa_source
 lazy from rmlang.experiment.loading import FORMULA_FILES, read_text
+lazy from rmlang.syntax.traces import parse_trace
+lazy from rmlang.views.diagrams import dfa_dot, dfa_svg
+lazy from rmlang.views.formats import dfa_hoa, dfa_json
+lazy from rmlang.views.source import dfa_source
 
 FORMATS = ("rm", "dot", "hoa", "svg", "json")
 _OTHER_PICTURES = (

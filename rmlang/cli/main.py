@@ -9,9 +9,9 @@ import importlib
 import io
 import os
 import sys
-import threading
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
+lazy import threading
 
 from rmlang import __version__
 from rmlang.cli.common import UsageError, print_json, report
@@ -35,6 +35,11 @@ _WRITE_ERRORS = (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        # Merely asking whether to use colour would add 10 ms to every command.
+        options["color"] = False
+        super().__init__(**options)
+
     def error(self, message: str) -> NoReturn:
         raise UsageError(message)
 

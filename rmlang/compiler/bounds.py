@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from rmlang.compiler.checking import Checker
 from rmlang.diagnostics import Span, error
 from rmlang.syntax.expressions import Expression, Scalar
 from rmlang.syntax.formulas import Bounded, Formula, Repeat, count, with_children
+lazy from rmlang.compiler.checking import Checker
 
 
 def with_bounds[Tree: Formula](formula: Tree, checker: Checker) -> Tree:

@@ -21,7 +21,7 @@ from rmlang.model.settings import SETTINGS_OF
 from rmlang.model.spec import Constant
 from rmlang.syntax import tree
 from rmlang.syntax.building import number_value
-from rmlang.syntax.slips import number_help
+lazy from rmlang.syntax.slips import number_help
 
 
 class Constants:

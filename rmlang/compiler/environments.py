@@ -10,7 +10,6 @@ from rmlang import limits
 from rmlang.compiler import grids
 from rmlang.compiler.checking import Checker
 from rmlang.compiler.dynamics import Branch, Codes, Dynamics, Rule, Space, Stage
-from rmlang.compiler.external import declare_gymnasium, gymnasium_scope
 from rmlang.compiler.names import MOVES, Scope
 from rmlang.compiler.program import Program
 from rmlang.compiler.reachability import too_many_states
@@ -23,6 +22,7 @@ from rmlang.diagnostics import Diagnostic, Span, did_you_mean, error, warning
 from rmlang.model.external import GymDeclaration
 from rmlang.syntax import expressions as ex
 from rmlang.syntax import tree
+lazy from rmlang.compiler.external import declare_gymnasium, gymnasium_scope
 
 _DISCOUNT = 0.95
 _HORIZON = 1000

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from rmlang import limits
-from rmlang.compiler.term_letters import letter_kinds, letters_where
 from rmlang.compiler.terms import Fault, Term, show
 from rmlang.compiler.variables import Domain, Update
 from rmlang.diagnostics import Diagnostic, RmlangError, Span, error
 from rmlang.model.alphabet import Letter, format_letter
-from rmlang.model.bdd import FALSE, TRUE, Diagrams
 from rmlang.model.machine import Branches
 from rmlang.model.reward import ZERO, Reward
+lazy from rmlang.compiler.term_letters import letter_kinds, letters_where
+lazy from rmlang.model.bdd import FALSE, TRUE, Diagrams
 
 type State = tuple[str, tuple[int, ...]]
 """A state's name and the counters' values. A final state has none."""

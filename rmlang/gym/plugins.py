@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from rmlang.diagnostics import error
-from rmlang.gym.faults import fault
+lazy from rmlang.gym.faults import fault
 
 _imported: dict[str, dict[str, tuple[Path, int]]] = {}
 """For each plugin, its own top-level modules: their file or folder, and its checksum on import."""

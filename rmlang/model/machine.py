@@ -10,9 +10,9 @@ import numpy as np
 from rmlang.diagnostics import Span
 from rmlang.model.alphabet import Alphabet, Labels, Letter, letters_of
 from rmlang.model.arrays import Bools, Floats, Ints
-from rmlang.model.bdd import Diagrams
 from rmlang.model.reward import ZERO, Reward
 from rmlang.model.rules import Rules, tabulate
+lazy from rmlang.model.bdd import Diagrams
 lazy from rmlang.views.diagrams import machine_svg
 
 

@@ -4,7 +4,7 @@ import operator
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property, reduce
-from graphlib import TopologicalSorter
+lazy from graphlib import TopologicalSorter
 
 import numpy as np
 
@@ -13,9 +13,9 @@ from rmlang.diagnostics import Span, error
 from rmlang.model.alphabet import Alphabet, Letter
 from rmlang.model.arrays import Ints
 from rmlang.model.bdd import FALSE, TRUE, Budget, Diagrams, Node, value_at, values_of
-from rmlang.model.fingerprints import surely_minimal
 from rmlang.model.languages import ALWAYS, NEVER, Combination, Complement, Connective, Language
 from rmlang.model.tables import predecessors, refined
+lazy from rmlang.model.fingerprints import surely_minimal
 
 _OPERATORS = frozendict({"&": operator.and_, "|": operator.or_, "^": operator.xor})
 

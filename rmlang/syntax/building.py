@@ -12,7 +12,7 @@ from rmlang.syntax import formulas as fo
 from rmlang.syntax import tree
 from rmlang.syntax.nodes import Node
 from rmlang.syntax.reducing import Parsed
-from rmlang.syntax.temporal import Bounds, PlainNext, Temporal, operators
+lazy from rmlang.syntax.temporal import Bounds, PlainNext, Temporal, operators
 
 _TRUTHS = frozendict({"true": True, "false": False})
 _REPEATS = frozendict({"*": (0, None), "+": (1, None), "?": (0, 1)})

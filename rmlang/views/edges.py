@@ -14,10 +14,11 @@ import numpy as np
 
 from rmlang.model.alphabet import Alphabet
 from rmlang.model.arrays import Ints
-from rmlang.model.dfa import Dfa, SymbolicDfa
+from rmlang.model.dfa import Dfa
 from rmlang.model.reward import ZERO, Reward
 from rmlang.views.guards import Cube, Guard, Test, any_of, length, none_of
-from rmlang.views.symbolic_guards import GuardWriter
+lazy from rmlang.model.symbolic_dfa import SymbolicDfa
+lazy from rmlang.views.symbolic_guards import GuardWriter
 
 
 class Edge(NamedTuple):
@@ -35,9 +36,10 @@ class Edge(NamedTuple):
 
 
 def dfa_edges(dfa: Dfa, states: Sequence[int]) -> Iterator[list[Edge]]:
-    if not isinstance(dfa, SymbolicDfa):
+    if type(dfa) is Dfa:
         yield from edges(dfa.alphabet, dfa.next, states)
         return
+    assert isinstance(dfa, SymbolicDfa)
     diagrams, rows = dfa.transitions(states)
     guard = GuardWriter(diagrams, dfa.labels)
     for state, row in zip(states, rows, strict=True):

@@ -5,14 +5,14 @@ from functools import partial
 from typing import NamedTuple
 
 from rmlang.diagnostics import did_you_mean, error
-from rmlang.model.dfa import Dfa, SymbolicDfa
+from rmlang.model.dfa import Dfa
 from rmlang.model.machine import RewardMachine
 from rmlang.model.spec import Spec
-from rmlang.views.diagrams import dfa_svg, machine_svg
 from rmlang.views.source import counted, dfa_source, machine_source
-from rmlang.views.svg import paragraph, stacked
-from rmlang.views.world_svg import world_svg
 from rmlang.views.world_text import summary, world_text
+lazy from rmlang.views.diagrams import dfa_svg, machine_svg
+lazy from rmlang.views.svg import paragraph, stacked
+lazy from rmlang.views.world_svg import world_svg
 
 LISTED_STATES = 100
 """A larger automaton is written out only when it is asked for by name."""
@@ -36,8 +36,10 @@ def parts_of(spec: Spec, name: str | None = None) -> list[Part]:
     """Everything there is to draw, or what goes by one name. The environment's is `world`."""
 
     def caveat(automaton: Dfa | RewardMachine) -> str:
-        is_whole = isinstance(automaton, SymbolicDfa) or automaton.alphabet.has_every_set
-        if spec.mdp or is_whole:
+        if (
+            spec.mdp
+            or (automaton if isinstance(automaton, Dfa) else automaton.alphabet).has_every_set
+        ):
             return ""
         sets = len(automaton.alphabet)
         return f"Shown for {sets:,} sets of its labels; it may act otherwise on the rest."

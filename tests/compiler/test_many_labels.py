@@ -11,7 +11,7 @@ import rmlang
 from rmlang import limits
 from rmlang.compiler.formulas.lowering import formula_dfa
 from rmlang.compiler.formulas.standalone import read_ltl
-from rmlang.model.dfa import SymbolicDfa
+from rmlang.model.symbolic_dfa import SymbolicDfa
 from rmlang.views.diagrams import dfa_dot, dfa_svg
 from rmlang.views.formats import dfa_json
 from rmlang.views.source import dfa_source

@@ -5,34 +5,36 @@ the labels that it mentions, or over single labels where that would be slow. Its
 every letter either way.
 """
 
-from collections.abc import Callable
 from contextlib import suppress
 
 from rmlang import limits
-from rmlang.compiler.formulas.ltl import ltl_in_parts
-from rmlang.compiler.formulas.machines import first_acceptance
-from rmlang.compiler.formulas.prefixes import unbroken
-from rmlang.compiler.formulas.regex import Pattern
 from rmlang.compiler.formulas.text import formula_text
 from rmlang.diagnostics import RmlangError, Span
-from rmlang.model.advice import Cause
 from rmlang.model.alphabet import Alphabet
 from rmlang.model.bdd import Budget
-from rmlang.model.dfa import Dfa, SymbolicDfa
 from rmlang.model.languages import Language, one_at_a_time
-from rmlang.model.machine import RewardMachine
 from rmlang.model.reward import Reward
 from rmlang.model.symbolic import automaton_of
 from rmlang.syntax.formulas import Binary, Formula, Ltl, Regex, Unary
+lazy from rmlang.compiler.formulas.ltl import ltl_in_parts, ltl_whole
+lazy from rmlang.compiler.formulas.machines import first_acceptance
+lazy from rmlang.compiler.formulas.prefixes import unbroken
+lazy from rmlang.compiler.formulas.regex import Pattern
+lazy from rmlang.model.advice import Cause
+lazy from rmlang.model.dfa import Dfa
+lazy from rmlang.model.machine import RewardMachine
+lazy from rmlang.model.symbolic_dfa import SymbolicDfa
 
 _QUICK_STEPS = 10_000
 """Of decision diagrams, some 50 ms. Loading a spec waits no longer for what it may never need."""
 
 
-def formula_language(
-    formula: Formula, translate: Callable[[Ltl], Language] = ltl_in_parts
-) -> Language:
-    language = Pattern(formula) if isinstance(formula, Regex) else translate(formula)
+def formula_language(formula: Formula, whole: bool = False) -> Language:
+    """`whole` says that the automaton over every set of the labels will be needed."""
+    if isinstance(formula, Regex):
+        language: Language = Pattern(formula)
+    else:
+        language = ltl_whole(formula) if whole else ltl_in_parts(formula)
     language.text = formula_text(formula)
     return language
 

@@ -5,8 +5,8 @@ from rmlang.compiler.spot.reading import read_automaton
 from rmlang.compiler.spot.writing import SpotFormula, has_long_errand
 from rmlang.diagnostics import error
 from rmlang.model.languages import Combination, Complement, Language
-from rmlang.model.nfa import Projection
 from rmlang.syntax.formulas import Binary, Junction, Ltl, Unary, is_temporal
+lazy from rmlang.model.nfa import Projection
 
 _DISTRIBUTES_OVER = frozendict(G="&", F="|", X="&|", WX="&|")
 

@@ -3,18 +3,17 @@
 import re
 
 from rmlang.compiler.bounds import with_bounds
-from rmlang.compiler.checking import Checker
 from rmlang.compiler.formulas.lowering import formula_language, on_every_set
-from rmlang.compiler.formulas.ltl import ltl_whole
 from rmlang.compiler.formulas.words import with_constants
-from rmlang.compiler.names import Names
-from rmlang.compiler.program import Program
-from rmlang.compiler.reporting import Report
 from rmlang.diagnostics import Diagnostic, RmlangError, Source, Span, error
 from rmlang.model.dfa import Dfa
 from rmlang.model.languages import Language
 from rmlang.syntax.formulas import Formula, Ltl, Regex, labels_in
 from rmlang.syntax.parsing import parse_ltl, parse_regex
+lazy from rmlang.compiler.checking import Checker
+lazy from rmlang.compiler.names import Names
+lazy from rmlang.compiler.program import Program
+lazy from rmlang.compiler.reporting import Report
 
 # As in Spot, a digit right after the operators makes a plain name: `F1`.
 _OPERATORS_AND_LABEL = re.compile(r"([FGX]+)(\D.*)")
@@ -68,7 +67,7 @@ def _without_constants() -> Checker:
 
 
 def standalone_dfa(formula: Formula) -> Dfa:
-    return on_every_set(formula_language(formula, ltl_whole), formula.span)
+    return on_every_set(formula_language(formula, whole=True), formula.span)
 
 
 def in_full(dfa: Dfa, span: Span | None) -> Dfa:

@@ -16,6 +16,8 @@ formulas with many repeats. So the start of each part is *marked*: it alone read
 and `m1`, and no right automaton reads them after its first step.
 """
 
+from collections.abc import Iterable
+
 from rmlang import limits
 from rmlang.compiler.formulas.ordering import better_order
 from rmlang.diagnostics import Span, error
@@ -48,11 +50,10 @@ class SpotFormula:
 
     def __init__(self, formula: Ltl, wary: bool = False) -> None:
         """A `wary` text has no next of a Boolean operator. Spot may take longer over it."""
-        order = better_order(formula)
-        self.labels = tuple(order or dict.fromkeys(label.name for label in labels_in(formula)))
+        written = dict.fromkeys(label.name for label in labels_in(formula))
+        self.labels = tuple(better_order(formula) or written)
         self._atoms = {label: f"p{number}" for number, label in enumerate(self.labels)}
         self._wary = wary
-        self._order = "".join(f"|{self._atoms[label]}" for label in order or ())
         self.guesses = 0
         self.text = self._in_parts(formula)
 
@@ -65,8 +66,10 @@ class SpotFormula:
                 return op.join(f"({self._in_parts(operand)})" for operand in operands)
             case Binary("->" | "<->" as op, left, right):
                 return f"({self._in_parts(left)}){op}({self._in_parts(right)})"
-        part = (self._guessing if _is_long_errand(formula) else self._plain)(formula)
-        return _whole(f"!m0&m1|m0&({part})", self._order)
+        if _is_long_errand(formula):  # Each guess must be tested near its goal.
+            return _whole(f"!m0&m1|m0&({self._guessing(formula)})")
+        # Left to itself, Spot orders atoms by the formulas that it translated earlier.
+        return _whole(f"!m0&m1|m0&({self._plain(formula)})", self._atoms.values())
 
     def _guessing(self, formula: Ltl) -> str:
         if not _choices(formula):
@@ -136,12 +139,12 @@ def has_long_errand(formula: Ltl) -> bool:
     return _is_long_errand(formula)
 
 
-def _whole(text: str, order: str = "") -> str:
+def _whole(text: str, order: Iterable[str] = ()) -> str:
     """The same formula, under a temporal operator that Spot does not see through.
 
     Spot tests atoms in the order in which it meets them, which in `order` is by their numbers.
     """
-    return f"(m0|!m0|m1{order}) R ({text})"
+    return f"({'|'.join(['m0|!m0|m1', *order])}) R ({text})"
 
 
 def _is_long_errand(formula: Ltl) -> bool:
