@@ -8,7 +8,7 @@ from dataclasses import replace
 from rmlang.compiler.program import Program
 from rmlang.diagnostics import Diagnostic, RmlangError, Source, Span, error
 from rmlang.experiment.loading import load_stored, path_name, read_text
-from rmlang.files.task_files import task_source
+from rmlang.files.task_files import Converted, converted
 from rmlang.model.external import FROM_PYTHON
 from rmlang.model.spec import Spec
 from rmlang.syntax import tree
@@ -18,10 +18,18 @@ lazy from rmlang.gym.making import register
 _ADDED_ID = re.compile(rf'(?<=\n\nenvironment gymnasium {{ id = "{FROM_PYTHON})\w+')
 
 
-def convert(path: str | os.PathLike[str]) -> str:
-    """A task file of the `reward_machines` code base, as a `machine` block."""
+def convert(path: str | os.PathLike[str], dialect: str | None = None) -> str:
+    """A task file as a `machine` block. Comments in it name any reward that is never paid.
+
+    `dialect` is the code base that the file was written for. It is needed where the file does not
+    tell, and the dialects would differ.
+    """
+    return read_task(path, dialect).source
+
+
+def read_task(path: str | os.PathLike[str], dialect: str | None) -> Converted:
     name = path_name(path)
-    return task_source(Source(name, read_text(name)))
+    return converted(Source(name, read_text(name)), dialect)
 
 
 def from_gymnasium(
