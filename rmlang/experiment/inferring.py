@@ -1,8 +1,10 @@
 """`rmlang.infer`: a machine from recorded episodes."""
 
+import functools
 import math
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from os import PathLike
 from typing import Any
@@ -11,12 +13,14 @@ import rmlang
 from rmlang import limits
 from rmlang.diagnostics import Diagnostic, RmlangError, did_you_mean, error, warning
 from rmlang.files.traces import Traces, read_traces, traces_of
-from rmlang.inference.verdicts import Fit, Refutation
+from rmlang.inference.time_outs import TimeOuts, time_outs
+from rmlang.inference.verdicts import Conflict, Fit, GaveUp, Refutation
 from rmlang.model.advice import Advice
 from rmlang.model.alphabet import EMPTY
 from rmlang.model.dfa import Dfa
 from rmlang.model.languages import Language
 from rmlang.model.machine import RewardMachine
+from rmlang.model.sample import Sample
 from rmlang.model.spec import Spec
 from rmlang.views.source import counted, machine_source
 lazy from rmlang.inference.infer import Inference, explain
@@ -28,6 +32,8 @@ type AdviceSource = (
 _EFFORT = 5
 """One inference is all that the user waits for here, where a learner needs dozens."""
 _MORE_NOISE = 1.1
+_EPISODES_NAMED = 5
+_MARK_TIME_OUTS = "say which episodes timed out with `truncated`: 1 on their last step, else 0"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -74,12 +80,30 @@ def infer(
     recorded = read_traces(traces) if isinstance(traces, str | PathLike) else traces_of(traces)
 
     # Bad input is refused before Numba loads.
-    inference = Inference(noise, given, max_states, prove, _EFFORT)
-    verdict = inference.fit(recorded.sample)
+    @functools.cache
+    def attempt(
+        sample: Sample, advice: tuple[Advice, ...], most: int, prove: bool
+    ) -> tuple[Inference, Fit | Conflict | GaveUp]:
+        inference = Inference(noise, advice, most, prove, _EFFORT)
+        return inference, inference.fit(sample)
+
+    most, cuts = max_states or limits.INFERRED_STATES, TimeOuts(recorded.sample)
+    if not recorded.tells_time_outs:
+        # What the log means must not depend on the options that constrain the machine.
+        roomy = max(most, limits.INFERRED_STATES)
+        cuts = time_outs(recorded.sample, noise, lambda one: attempt(one, (), roomy, False)[1])
+    inference, verdict = attempt(cuts.sample, tuple(given), most, prove)
     if not isinstance(verdict, Fit):
-        raise RmlangError(explain(verdict, recorded.sample, noise, recorded.names))
+        problem = explain(verdict, cuts.sample, noise, recorded.names)
+        if cuts.suspected:
+            doubt = (
+                "every episode is marked done, and some must be time-outs if no label is missing"
+            )
+            problem = replace(problem, notes=(*problem.notes, doubt), help=_MARK_TIME_OUTS)
+        raise RmlangError(problem, *recorded.warnings)
     dropped = tuple(refutation.advice for refutation in verdict.dropped)
-    warnings = [*_doubtful_labels(given, recorded)]
+    warnings = [*recorded.warnings, *_time_out_warnings(cuts, recorded)]
+    warnings += _doubtful_labels(given, recorded)
     warnings += [_refuted(refutation, recorded) for refutation in verdict.dropped]
     warnings += [
         warning(f"found no machine that is compatible with advice `{one.name}`, so it is not used")
@@ -92,7 +116,32 @@ def infer(
         warnings.append(warning(message, help="the other states may only be fitting the noise"))
     # Where the episodes have no step without labels, the printed machine must still idle on one.
     machine = verdict.machine.over(verdict.machine.alphabet.extended([EMPTY]))
-    return Inferred(machine, verdict.minimal, verdict.assumes, dropped, tuple(warnings))
+    assumes = verdict.assumes
+    if cuts.assumed:
+        assumes += (f"time-outs are marked done, in {_episodes(cuts.assumed, recorded)}",)
+    return Inferred(machine, verdict.minimal, assumes, dropped, tuple(warnings))
+
+
+def _time_out_warnings(cuts: TimeOuts, recorded: Traces) -> Iterator[Diagnostic]:
+    if cuts.assumed:
+        yield warning(
+            "every episode is marked done, so those that end where others go on are taken as"
+            f" time-outs: {_episodes(cuts.assumed, recorded)}",
+            help=_MARK_TIME_OUTS,
+        )
+    if cuts.suspected:
+        yield warning(
+            "every episode is marked done, and a smaller machine fits if some are time-outs:"
+            f" {_episodes(cuts.suspected, recorded)}",
+            help=_MARK_TIME_OUTS,
+        )
+
+
+def _episodes(numbers: Sequence[int], recorded: Traces) -> str:
+    # Names are the file's own text, and a line break would end the comment that shows them.
+    named = ", ".join(" ".join(recorded.names[one].split()) for one in numbers[:_EPISODES_NAMED])
+    more = len(numbers) - _EPISODES_NAMED
+    return f"episode{'s' * (len(numbers) > 1)} {named}{f' and {more:,} more' * (more > 0)}"
 
 
 def _check_numbers(noise: Any, max_states: Any) -> None:
@@ -127,7 +176,8 @@ def _doubtful_labels(advice: Sequence[Advice], recorded: Traces) -> Iterator[Dia
     seen = recorded.sample.alphabet.labels
     spellings: dict[str, str] = {}
     for label in seen:
-        if (first := spellings.setdefault(label.casefold(), label)) != label and len(label) > 1:
+        folded = unicodedata.normalize("NFKC", label).casefold()
+        if (first := spellings.setdefault(folded, label)) != label and len(label) > 1:
             yield warning(f"`{first}` and `{label}` count as two labels")
     for one in advice:
         for label in one.dfa.rules.labels if isinstance(one.dfa.rules, Language) else ():

@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from rmlang import limits
-from rmlang.diagnostics import Source, Span, did_you_mean, error
+from rmlang.diagnostics import RmlangError, Source, Span, did_you_mean, error
 
 _SEPARATORS = ",;\t|"
 _ROWS_ABOVE_HEADER = 50
@@ -38,7 +38,11 @@ class Unreadable(Exception):
 
 
 class Sheet:
-    """The named columns of a file. Rows are numbered from the first below the header."""
+    """The named columns of a file. Rows are numbered from the first below the header.
+
+    Names are in lower case, with only letters and digits. Besides the columns that are asked for,
+    it keeps those that may hold truth values.
+    """
 
     def __init__(
         self,
@@ -64,11 +68,21 @@ class Sheet:
         places = {name: names.index(name) for name in (*required, *optional) if name in names}
         if twice := [name for name in places if names.count(name) > 1]:
             raise error(f"the header has two columns `{twice[0]}`", self._line(header_line))
-        self.columns: dict[str, list[str]] = {name: [] for name in places}
-        self._lines: list[int] = []
-        width = max(place for place, name in enumerate(names) if name) + 1
+        self.header_span = self._line(header_line)
+        self.columns: dict[str, list[str]] = {}
         self.repeats: list[int] = []
         """The rows above which the header stands again."""
+        self._places, self._optional = places, optional
+        self._lines: list[int] = []
+        self._widths: list[int] = []
+        self._read_rows(header_line, header, names)
+        if not self._lines:
+            raise error(f"{path} has no rows below its header")
+        self.headings = {name: header[place].strip() for name, place in places.items()}
+        """Each column's name as the file writes it."""
+        self._check_last_row(header)
+
+    def _read_rows(self, header_line: int, header: list[str], names: list[str]) -> None:
         for line, row in self._rows(self.separator):
             text = "".join(row)
             if "\n" in text:
@@ -83,12 +97,27 @@ class Sheet:
                     self._line(line),
                     f"put quotes around a value that holds `{self.separator}`",
                 )
-            row += [""] * (width - len(row))
+            self._widths.append(len(row))
+            row += [""] * (len(header) - len(row))
+            if not self._lines:
+                for place, name in enumerate(names):
+                    if name and row[place].strip().casefold() in _TRUTHS:
+                        self._places.setdefault(name, place)
+                self.columns = {name: [] for name in self._places}
             self._lines.append(line)
-            for name, place in places.items():
+            for name, place in self._places.items():
                 self.columns[name].append(row[place].strip())
-        if not self._lines:
-            raise error(f"{path} has no rows below its header")
+
+    def holds_truths(self, column: str) -> bool:
+        texts = self.columns.get(column)
+        return texts is not None and all(text.casefold() in _TRUTHS for text in set(texts))
+
+    def refuse_rows_without(self, column: str) -> None:
+        """For a column whose cells are never empty, so that no spreadsheet leaves them out."""
+        place = self._places[column]
+        if min(self._widths) <= place:
+            row = next(row for row, width in enumerate(self._widths) if width <= place)
+            raise self._cut_short(row, self.headings[column])
 
     def read[Value](self, column: str, meaning: Callable[[str], Value]) -> list[Value]:
         """A column's values. `meaning` is asked once for each distinct text, in order."""
@@ -99,16 +128,40 @@ class Sheet:
             except Unreadable as failure:
                 message, hint = failure.args
                 span = self.span(texts.index(text), column)
-                raise error(f"{message} (column `{column}`)", span, hint) from None
+                raise error(f"{message} (column `{self.headings[column]}`)", span, hint) from None
         return [values[text] for text in texts]
 
     def span(self, row: int, column: str) -> Span:
         """The value, if the line has it just once; otherwise the line."""
-        line, text = self._line(self._lines[row]), self.columns[column][row]
+        line, text = self.row_span(row), self.columns[column][row]
         if not text or line.text.count(text) != 1:
             return line
         start = line.start + line.text.index(text)
         return Span(self.source, start, start + len(text))
+
+    def row_span(self, row: int) -> Span:
+        return self._line(self._lines[row])
+
+    def _check_last_row(self, header: list[str]) -> None:
+        """A file that was being written stops without a line break, anywhere in a row."""
+        if self._lines[-1] != len(self._text_lines):
+            return
+        if self._text_lines[-1].count('"') % 2:
+            self._check_quotes(self._lines[-1], self._lines[-1])
+        *above, width = self._widths
+        if above and width < min(*above, len(header)):
+            raise self._cut_short(-1, header[width].strip())
+        for name, (*others, text) in self.columns.items():
+            is_flag = name in self._optional and self._places[name] == width - 1
+            if is_flag and not text and len(others) > 1 and all(others):
+                raise self._cut_short(-1, self.headings[name])
+
+    def _cut_short(self, row: int, heading: str) -> RmlangError:
+        return error(
+            f"this row is cut short: it has no value for `{heading}`",
+            self.row_span(row),
+            "complete the row, or remove it",
+        )
 
     @cached_property
     def _text_lines(self) -> list[str]:
@@ -202,7 +255,7 @@ def _readings(text: str) -> dict[str, float]:
 
 
 def _heading(cell: str) -> str:
-    return cell.strip().casefold()
+    return "".join(filter(str.isalnum, cell.casefold()))
 
 
 def _read(path: Path) -> Source:

@@ -1,7 +1,9 @@
 """Recorded episodes: read from a CSV file or from Python lists, and written back."""
 
-import functools
+import csv
+import io
 import math
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence, Set
 from os import PathLike
@@ -11,15 +13,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rmlang import limits
-from rmlang.diagnostics import RmlangError, error
+from rmlang.diagnostics import Diagnostic, RmlangError, error
+from rmlang.files.endings import END_COLUMNS, read_endings
+from rmlang.files.label_cells import cell_of, checked_letter, letter_in
 from rmlang.files.spreadsheet import Sheet, Unreadable, number_reader, truth
 from rmlang.model.alphabet import Alphabet, Letter, letter_of
 from rmlang.model.arrays import Bools, Floats, Offsets
 from rmlang.model.sample import End, Sample
 
 _REQUIRED = ("episode", "labels", "reward")
-_OPTIONAL = ("done", "truncated", "step")
-_SYNONYMS = frozendict({"label": "labels", "rewards": "reward", "terminated": "done"})
+_OPTIONAL = (*END_COLUMNS, "step")
+_SYNONYMS = frozendict({"label": "labels", "rewards": "reward"})
+_NO_VALUE = re.compile(r"nan|<na>|#?n/a|null|-?inf(inity)?|#[a-z/0]+[!?]", re.IGNORECASE)
+"""What programs and spreadsheets write where a value is missing."""
 _STEP = "a step is (labels, reward), (labels, reward, done) or (labels, reward, done, truncated)"
 
 
@@ -27,6 +33,9 @@ class Traces(NamedTuple):
     sample: Sample
     names: tuple[str, ...]
     """What each episode is called."""
+    tells_time_outs: bool
+    """Whether the source has a way to tell a time-out from the task's ending."""
+    warnings: tuple[Diagnostic, ...] = ()
 
 
 def read_traces(path: str | PathLike[str]) -> Traces:
@@ -36,18 +45,22 @@ def read_traces(path: str | PathLike[str]) -> Traces:
     def episode(name: str) -> int:
         if not name:
             raise Unreadable("this row names no episode", "give every row its episode")
-        return numbers.setdefault(name, len(numbers))
+        if _NO_VALUE.fullmatch(name):
+            raise Unreadable(f"`{name}` names no episode", "give every row its episode")
+        return numbers.setdefault(unicodedata.normalize("NFKC", name), len(numbers))
 
+    for name in ("episode", "reward", "step"):
+        if name in sheet.columns:
+            sheet.refuse_rows_without(name)
     episodes = np.array(sheet.read("episode", episode))
-    letters = sheet.read("labels", _letter)
+    letters = sheet.read("labels", letter_in)
     rewards = np.array(sheet.read("reward", number_reader(sheet, "reward")))
-    done, truncated = (
-        np.array(sheet.read(name, truth)) if name in sheet.columns else np.zeros(len(letters), bool)
-        for name in ("done", "truncated")
-    )
     names = tuple(numbers)
     rows = _in_order(sheet, episodes, names)
     last = np.append(np.diff(episodes[rows]) > 0, True)
+    done, truncated, tells_time_outs, warnings = read_endings(
+        sheet, last[np.argsort(rows)], (*_REQUIRED, "step")
+    )
     if len(early := np.flatnonzero((done | truncated)[rows] & ~last)):
         row = rows[early[0] + 1]
         raise error(
@@ -56,7 +69,8 @@ def read_traces(path: str | PathLike[str]) -> Traces:
             "only an episode's last row can be `done` or `truncated`",
         )
     ordered = [letters[row] for row in rows.tolist()]
-    return Traces(_sample(ordered, rewards[rows], last, done[rows], truncated[rows]), names)
+    sample = _sample(ordered, rewards[rows], last, done[rows], truncated[rows])
+    return Traces(sample, names, tells_time_outs, warnings)
 
 
 def traces_of(episodes: Iterable[Iterable[Sequence[Any]]]) -> Traces:
@@ -65,7 +79,7 @@ def traces_of(episodes: Iterable[Iterable[Sequence[Any]]]) -> Traces:
         raise error(f"expected a path or a list of episodes, not {type(episodes).__name__}")
     steps: list[tuple[Letter, float, bool, bool]] = []
     last: list[bool] = []
-    names = []
+    names, tells_time_outs = [], False
     for number, episode in enumerate(episodes, 1):
         start = len(steps)
         try:
@@ -73,6 +87,7 @@ def traces_of(episodes: Iterable[Iterable[Sequence[Any]]]) -> Traces:
                 if len(steps) > start and (steps[-1][2] or steps[-1][3]):
                     raise Unreadable("the episode goes on after its end")
                 steps.append(_step(step))
+                tells_time_outs |= len(step) == 4
         except (Unreadable, TypeError) as failure:
             message, hint = failure.args if isinstance(failure, Unreadable) else (_STEP, None)
             place = f"episode {number}, step {len(steps) - start + 1}"
@@ -83,25 +98,27 @@ def traces_of(episodes: Iterable[Iterable[Sequence[Any]]]) -> Traces:
     if not steps:
         raise error("there are no steps to learn from")
     letters, rewards, done, truncated = zip(*steps, strict=True)
-    return Traces(_sample(letters, *map(np.array, (rewards, last, done, truncated))), tuple(names))
+    sample = _sample(letters, *map(np.array, (rewards, last, done, truncated)))
+    return Traces(sample, tuple(names), tells_time_outs)
 
 
 def traces_csv(sample: Sample) -> str:
     """A traces file that reads back as the same episodes."""
-    labels = [" ".join(sorted(letter)) for letter in sample.alphabet.letters]
-    endings = {End.NONE: "0,0", End.MACHINE: "1,0", End.WORLD: "1,1"}
-    lines = ["episode,labels,reward,done,truncated"]
+    cells = list(map(cell_of, sample.alphabet.letters))
+    endings = {End.NONE: (0, 0), End.MACHINE: (1, 0), End.WORLD: (1, 1)}
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow([*_REQUIRED, "done", "truncated"])
     for episode in range(len(sample)):
         steps = sample.steps(episode)
-        rows = [
-            f"{episode + 1},{labels[letter]},{repr(reward).removesuffix('.0')},"
+        *rows, last = (
+            (episode + 1, cells[letter], repr(reward).removesuffix(".0"), *endings[End.NONE])
             for letter, reward in zip(
                 sample.letters[steps].tolist(), sample.rewards[steps].tolist(), strict=True
             )
-        ]
-        lines += [row + endings[End.NONE] for row in rows[:-1]]
-        lines.append(rows[-1] + endings[End(sample.ends[episode])])
-    return "\n".join(lines) + "\n"
+        )
+        writer.writerows([*rows, (*last[:3], *endings[End(sample.ends[episode])])])
+    return text.getvalue()
 
 
 def _in_order(sheet: Sheet, episodes: Offsets, names: Sequence[str]) -> Offsets:
@@ -140,7 +157,7 @@ def _step(step: Sequence[Any]) -> tuple[Letter, float, bool, bool]:
     if not math.isfinite(reward):
         raise Unreadable(f"the reward is {reward}")
     try:
-        letter = _letter(labels if isinstance(labels, str) else letter_of(labels))
+        letter = letter_in(labels) if isinstance(labels, str) else checked_letter(letter_of(labels))
     except RmlangError:
         raise Unreadable(_STEP) from None
     return letter, float(reward), _truth(done), _truth(truncated)
@@ -148,23 +165,6 @@ def _step(step: Sequence[Any]) -> tuple[Letter, float, bool, bool]:
 
 def _truth(value: object) -> bool:
     return value if isinstance(value, bool) else truth(str(value))
-
-
-@functools.lru_cache(limits.ALPHABET_LETTERS)
-def _letter(labels: str | Letter) -> Letter:
-    names = labels.replace(",", " ").split() if isinstance(labels, str) else sorted(labels)
-    return frozenset(map(_label, names))
-
-
-def _label(name: str) -> str:
-    name = unicodedata.normalize("NFC", name)
-    if not name.isidentifier():
-        raise Unreadable(
-            f"`{name}` cannot name a label",
-            "names have letters, digits and `_`, begin with no digit, and stand between spaces;"
-            " a step without labels has none",
-        )
-    return name
 
 
 def _sample(
