@@ -11,6 +11,7 @@ from gymnasium.wrappers import TimeLimit
 
 from rmlang.diagnostics import error
 from rmlang.gym.making import make
+from rmlang.gym.numbers import with_floats
 from rmlang.gym.spaces import actions_of
 from rmlang.gym.wrapper import RewardMachineWrapper, chosen_machine
 from rmlang.model.alphabet import format_letter
@@ -72,7 +73,7 @@ class SpecEnv(gymnasium.Env[dict[str, Any], Any]):
         super().reset(seed=seed)
         observation, info = self._product.reset(seed=seed, options=options)
         self._show(observation, info)
-        return observation, info
+        return observation, with_floats(info)
 
     def step(self, action: Any) -> tuple[dict[str, Any], float, bool, bool, dict[str, Any]]:
         if (number := whole_number(action)) is None or number not in self._actions:
@@ -81,7 +82,7 @@ class SpecEnv(gymnasium.Env[dict[str, Any], Any]):
             raise error(f"there is no action {action!r:.80}", help=hint)
         observation, reward, terminated, truncated, info = self._product.step(number)
         self._show(observation, info)
-        return observation, reward, terminated, truncated, info
+        return observation, reward, terminated, truncated, with_floats(info)
 
     def render(self) -> Any:
         if not self.render_mode:

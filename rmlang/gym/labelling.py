@@ -2,15 +2,19 @@
 
 import inspect
 import io
+import math
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import cloudpickle
 import gymnasium
 
+from rmlang.compiler.external import StepLabeller
+from rmlang.compiler.terms import Slot, Term
 from rmlang.diagnostics import did_you_mean, error
 from rmlang.gym.faults import fault
 from rmlang.model.alphabet import Labels, Letter, letter_of
+from rmlang.model.external import Labeller
 
 type Env = gymnasium.Env[Any, Any]
 type Labelling = Callable[..., Labels]
@@ -63,7 +67,40 @@ class PythonLabeller:
                 f"the labelling function gave `{name}`, which the spec does not declare",
                 help=did_you_mean(name, self._declared) or "add it to the spec's `labels`",
             )
+        for name in () if self._declared else letter:
+            if not name or '"' in name or not name.isprintable():
+                raise error(
+                    f"the labelling function gave {name!r}, which cannot name a label",
+                    help="a name is not empty, and has no double quote or control character",
+                )
         return letter
+
+
+class SpecLabeller:
+    """The spec's own labels, for rewards that need not be numbers unless a label reads them."""
+
+    def __init__(self, labeller: Labeller) -> None:
+        self._labeller = labeller
+        labels = labeller.labels if isinstance(labeller, StepLabeller) else ()
+        self._readers = [(name, span) for name, term, span in labels if _reads_reward(term)]
+
+    def __call__(
+        self, before: Any, action: int, after: Any, reward: Any, info: Mapping[str, Any], /
+    ) -> Letter:
+        if not isinstance(reward, float):
+            for name, span in self._readers:
+                raise error(
+                    f"label `{name}` reads `reward`, which is {reward!r:.60}, not a number",
+                    span,
+                    "make it one with a wrapper, or read its parts in a labelling function",
+                )
+            reward = math.nan
+        return self._labeller(before, action, after, reward, info)
+
+
+def _reads_reward(term: Term) -> bool:
+    is_reward = isinstance(term, Slot) and term.index == _ARGUMENTS.index("reward")
+    return is_reward or any(map(_reads_reward, term.operands))
 
 
 def holds_an_environment(function: Labelling) -> bool:

@@ -9,22 +9,28 @@ from typing import Any, NamedTuple
 
 import gymnasium
 from gymnasium.envs.registration import EnvSpec, load_env_creator
-from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 
 from rmlang.diagnostics import RmlangError, did_you_mean, error
 from rmlang.gym.faults import fault
-from rmlang.gym.labelling import Env, Labelling, PythonLabeller, holds_an_environment
+from rmlang.gym.labelling import (
+    Env,
+    Labelling,
+    PythonLabeller,
+    SpecLabeller,
+    holds_an_environment,
+)
+from rmlang.gym.time_limits import limited
 from rmlang.model.external import FROM_PYTHON, GymDeclaration, Labeller
-
-_DEFAULT_HORIZON = 1000
 
 
 class Made(NamedTuple):
     env: Env
-    """Without its time limit, and without the checks that `gymnasium.make` adds to each step."""
+    """Without its outer time limit, and without the checks that `gymnasium.make` adds."""
     horizon: int
     labeller: Labeller
     uses_info: bool
+    inner_limit: int | None
+    """A time limit inside the user's wrappers, which stays."""
 
 
 def make(declaration: GymDeclaration) -> Made:
@@ -38,10 +44,8 @@ def make(declaration: GymDeclaration) -> Made:
     except Exception as failure:
         cause = failure.__cause__ if isinstance(failure.__cause__, TypeError) else failure
         raise fault(f"cannot make {declaration.name}", cause, declaration.span) from failure
-    limits: list[int] = []
-    env = _without_stock_wrappers(env, limits)
-    horizon = declaration.horizon or min(limits, default=_DEFAULT_HORIZON)
-    return Made(env, horizon, *labeller_on(env, declaration))
+    env, horizon, inner_limit = limited(env, declaration.horizon)
+    return Made(env, horizon, *labeller_on(env, declaration), inner_limit)
 
 
 def labeller_on(env: Env, declaration: GymDeclaration) -> tuple[Labeller, bool]:
@@ -50,7 +54,7 @@ def labeller_on(env: Env, declaration: GymDeclaration) -> tuple[Labeller, bool]:
     if isinstance(creator, _Handed) and creator.label:
         labeller = PythonLabeller(creator.label, declaration.labels, env)
         return labeller, labeller.uses_info
-    return declaration.labeller, declaration.uses_info
+    return SpecLabeller(declaration.labeller), declaration.uses_info
 
 
 def register(env: Env | Callable[[], Env], label: Labelling | None) -> str:
@@ -151,12 +155,3 @@ def _check_options(declaration: GymDeclaration, registration: EnvSpec) -> None:
             raise error(
                 f"the option `{name}` is `true` or `false`, without quotes", declaration.span
             )
-
-
-def _without_stock_wrappers(env: Env, limits: list[int]) -> Env:
-    if not isinstance(env, gymnasium.Wrapper):
-        return env
-    env.env = _without_stock_wrappers(env.env, limits)
-    if type(env) is TimeLimit:
-        limits.append(env._max_episode_steps)
-    return env.env if type(env) in (TimeLimit, OrderEnforcing, PassiveEnvChecker) else env

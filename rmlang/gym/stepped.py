@@ -15,6 +15,7 @@ from rmlang import limits
 from rmlang.diagnostics import error
 from rmlang.gym.faults import checked_reset, fault, refuse_old_step
 from rmlang.gym.making import Made, make
+from rmlang.gym.numbers import own_reward
 from rmlang.gym.spaces import Observations, actions_of
 from rmlang.gym.tasks import Moves, draw
 from rmlang.model.alphabet import Letter
@@ -117,7 +118,7 @@ class _World:
         seed: int,
         trains: bool,
     ) -> None:
-        self._env, self.horizon, self._labeller, self._uses_info = made
+        self._env, self.horizon, self._labeller, self._uses_info, _ = made
         self._actions = tuple(actions_of(self._env, declaration))
         self.actions, self.labels = len(self._actions), declaration.labels
         self.discount, self.truncated = declaration.discount, False
@@ -143,7 +144,7 @@ class _World:
         before, action = self._place, self._actions[action]
         try:
             observation, reward, terminated, self.truncated, info = self._env.step(action)
-            reward = float(reward)
+            reward = reward if type(reward) is float else own_reward(reward)
         except Exception as failure:
             refuse_old_step(failure)
             what = f"{self._declaration.name} failed on action {action} at {before.observation!r}"
@@ -158,7 +159,9 @@ class _World:
         self._place = after
 
         known = before.letters.get((action, after))
-        if known and known[0] == reward:
+        if type(reward) is not float:
+            letter = self._label_without_number(before, action, after, reward, info)
+        elif known and known[0] == reward:
             letter = known[1]
         else:
             letter = self._label(before, action, after, reward, info)
@@ -178,6 +181,18 @@ class _World:
         # A step that has also been survived ends the episode only because of the history.
         end = _MACHINE if (before, action, after) in self._went_on else _WORLD
         return after.state, letter, reward, end
+
+    def _label_without_number(
+        self, before: _Place, action: int, after: _Place, reward: Any, info: Any
+    ) -> Letter:
+        if self._moves is None:
+            raise error(
+                f"`task = {OWN_REWARDS}` needs rewards that are numbers,"
+                f" and {self._declaration.name} gave {reward!r:.60}",
+                self._declaration.span,
+                "make each one number with a wrapper, or give the spec a machine as its task",
+            )
+        return self._labeller(before.observation, action, after.observation, reward, info)
 
     def _label(
         self, before: _Place, action: int, after: _Place, reward: float, info: Any

@@ -1,6 +1,7 @@
 """An environment's published model, as tables."""
 
 import contextlib
+import logging
 import math
 from collections import defaultdict
 from collections.abc import Iterable
@@ -16,6 +17,7 @@ from rmlang.diagnostics import error
 from rmlang.gym.faults import fault
 from rmlang.gym.labelling import Env
 from rmlang.gym.making import make
+from rmlang.gym.numbers import own_reward
 from rmlang.gym.spaces import Observations, actions_of
 from rmlang.model.alphabet import Alphabet, Letter
 from rmlang.model.external import GymDeclaration
@@ -26,6 +28,10 @@ from rmlang.model.settings import OWN_REWARDS
 
 _MARK = '"'
 """Starts the private mark that carries an outcome's own reward. No label can hold it."""
+_LIMIT_STAYS = (
+    "%s has a TimeLimit of %d steps inside its wrappers, which `horizon` does not lift."
+    " To lift it, pass `max_episode_steps=-1` to `gymnasium.make`."
+)
 
 # The classes whose `step` and `reset` only sample the model, and the options that we know of.
 _FAITHFUL: frozendict[type[Env], set[str]] = frozendict(
@@ -41,7 +47,9 @@ def model_of(declaration: GymDeclaration) -> Mdp | None:
     """The reachable part of the environment's model, if it has one that can be believed."""
     if declaration.is_from_python and not declaration.registration:
         return None  # A saved run's spec can still be read, without the object that it ran on.
-    env, horizon, labeller, uses_info = make(declaration)
+    env, horizon, labeller, uses_info, inner_limit = make(declaration)
+    if inner_limit and (declaration.horizon or 0) > inner_limit:
+        logging.getLogger("rmlang").warning(_LIMIT_STAYS, declaration.name, inner_limit)
     declaration = replace(declaration, labeller=labeller)
     with contextlib.closing(env):
         actions, observations = actions_of(env, declaration), Observations(env, declaration)
@@ -49,9 +57,15 @@ def model_of(declaration: GymDeclaration) -> Mdp | None:
             return None
         try:
             return _lowered(env, declaration, actions, observations, horizon)
+        except _NotNumbers:
+            return None  # Tables hold one number for each outcome.
         except Exception as failure:
             what = f"cannot read {declaration.name}'s model"
             raise fault(what, failure, declaration.span) from failure
+
+
+class _NotNumbers(Exception):
+    """The model's rewards are vectors, or the like."""
 
 
 def own_rewards(mdp: Mdp) -> RewardMachine:
@@ -137,6 +151,8 @@ def _outcomes(
     _check_distribution([chance for chance, *_ in listed], where, declaration)
     merged: dict[tuple[int, Letter, bool], float] = defaultdict(float)
     for chance, after, reward, ends in listed:
+        if type(reward := own_reward(reward)) is not float:
+            raise _NotNumbers
         if not math.isfinite(reward):
             raise error(f"in {declaration.name}, a reward {where} is {reward}", declaration.span)
         if chance > 0:

@@ -15,6 +15,7 @@ from rmlang.diagnostics import RmlangError, did_you_mean, error
 from rmlang.gym.faults import checked_reset, refuse_old_step
 from rmlang.gym.labelling import Env, Labelling, PythonLabeller
 from rmlang.gym.making import labeller_on, require_environment
+from rmlang.gym.numbers import own_reward
 from rmlang.gym.tasks import Moves, draw
 from rmlang.model.external import Labeller
 from rmlang.model.machine import RewardMachine
@@ -89,13 +90,14 @@ class RewardMachineWrapper(gymnasium.Wrapper[dict[str, Any], Any, Any, Any], Rec
         if self._state is None:
             raise gymnasium.error.ResetNeeded("call reset() before step()")
         try:
-            observation, own_reward, ended, truncated, info = self.env.step(action)
+            observation, reward, ended, truncated, info = self.env.step(action)
         except ValueError as failure:
             refuse_old_step(failure)
             raise
         # An environment may hand out the same array again, changed.
         before, self._before = self._before, copy.deepcopy(observation)
-        letter = self._labeller(before, action, observation, float(own_reward), info)
+        own = own_reward(reward)
+        letter = self._labeller(before, action, observation, own, info)
         moves = self._moves[letter]
         if len(moves) > len(self.machine.states):
             raise error(
@@ -108,7 +110,7 @@ class RewardMachineWrapper(gymnasium.Wrapper[dict[str, Any], Any, Any, Any], Rec
             **info,
             "labels": letter,
             "machine_state": self.machine.states[self._state],
-            "environment_reward": own_reward,
+            "environment_reward": own,
         }
         if self._counterfactuals:
             info["counterfactuals"] = [

@@ -153,8 +153,8 @@ def test_a_seed_fixes_the_run():
     assert first == again != other
 
 
-def test_the_horizon_replaces_a_time_limit_under_other_wrappers():
-    env = gymnasium.Wrapper(gymnasium.wrappers.TimeLimit(Corridor(), 2))
+def test_the_horizon_replaces_an_outer_time_limit():
+    env = gymnasium.wrappers.TimeLimit(gymnasium.Wrapper(Corridor()), 2)
     assert worlds_for(corridor(OWN, env=env, horizon=None), ["environment"], 0)[0].horizon == 2
     world, _ = worlds_for(corridor(OWN, env=env), ["environment"], 0)
     play(world, [RIGHT] * 5)
