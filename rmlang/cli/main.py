@@ -16,6 +16,7 @@ lazy import threading
 from rmlang import __version__
 from rmlang.cli.common import UsageError, print_json, report
 from rmlang.diagnostics import Diagnostic, RmlangError
+from rmlang.memory import is_shortage, memory_limit
 
 COMMANDS = frozendict(
     {
@@ -25,7 +26,7 @@ COMMANDS = frozendict(
         "show": "draw the world, the machines and the advice",
         "dfa": "turn LTL, a regular expression or an advice into a minimal DFA",
         "infer": "learn a machine from recorded episodes",
-        "convert": "print a reward_machines task file as a machine block",
+        "convert": "print another code base's task file as a machine block",
         "report": "rebuild a run folder's report",
         "init": "copy a bundled example here",
     }
@@ -67,13 +68,26 @@ def main(argv: Sequence[str]) -> int:
         status, problems = BAD_USAGE, [Diagnostic(str(failure))]
     except KeyboardInterrupt:
         status, problems = INTERRUPTED, [Diagnostic("interrupted")]
-    except MemoryError:
-        status, problems = BAD_INPUT, [Diagnostic("this needs more memory than is available")]
+    except Exception as failure:
+        if not is_shortage(failure):
+            raise
+        status, problems = BAD_INPUT, [_out_of_memory()]
     if "--json" in argv:
         print_json({"ok": False, "diagnostics": [problem.to_json() for problem in problems]})
     else:
         report(problems)
     return status
+
+
+def _out_of_memory() -> Diagnostic:
+    message = "this needs more memory than is available"
+    if (limit := memory_limit()) is None:
+        return Diagnostic(message)
+    return Diagnostic(
+        message,
+        notes=(f"this process is limited to {limit / 1e6:,.0f} MB, its libraries included",),
+        help="raise the limit that `ulimit -v` or `ulimit -d` shows",
+    )
 
 
 def _keep_interrupts(lost: sys.UnraisableHookArgs) -> None:
@@ -87,6 +101,8 @@ def _keep_interrupts(lost: sys.UnraisableHookArgs) -> None:
 def entry() -> NoReturn:
     # Imports make most of a short run's objects, and none of them is garbage.
     gc.set_threshold(500_000)
+    if memory_limit():  # Each thread takes a buffer, and OpenBLAS fakes a Ctrl-C if one fails.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     sys.unraisablehook = _keep_interrupts
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # What is printed must paste back into a spec.

@@ -1,13 +1,14 @@
 """One worker process on this machine: the handle to it, and what runs inside it."""
 
+import contextlib
 import importlib
 import logging
 import os
 import signal
 import threading
-import time
 from collections.abc import Callable
-from multiprocessing import resource_tracker
+from multiprocessing import Pipe, resource_tracker
+from multiprocessing.connection import Connection
 from typing import Any
 
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
@@ -18,6 +19,7 @@ from rmlang.experiment.parcels import Parcel, carry_out
 from rmlang.model.results import Run
 
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+_WATCH_SECONDS = 0.2
 
 
 class WorkerDied(Exception):
@@ -28,8 +30,10 @@ class Worker:
     """A pool of one, so that a crash takes only its own job with it."""
 
     def __init__(self) -> None:
+        # Nothing is ever sent. The system closes this end when this process ends, in any way.
+        watched, self._lifeline = Pipe(duplex=False)
         self._pool = ProcessPoolExecutor(
-            1, initializer=_settle_in, initargs=(os.getpid(),), env=_ONE_THREAD
+            1, initializer=_settle_in, initargs=(watched,), env=_ONE_THREAD
         )
         self._guard = threading.Lock()
 
@@ -47,6 +51,7 @@ class Worker:
     def stop(self) -> None:
         with self._guard:
             self._pool.shutdown(kill_workers=True)
+            self._lifeline.close()
 
     def _call(self, function: Callable[..., Any], *arguments: object) -> Any:
         try:
@@ -65,18 +70,23 @@ def _shield_new_processes() -> None:
         signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
 
 
-def _settle_in(parent: int) -> None:
+def _settle_in(lifeline: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if os.name == "posix":
-        threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+    threading.Thread(target=_end_with_parent, args=(lifeline,), daemon=True).start()
     logging.getLogger("rmlang").disabled = True
     importlib.import_module("rmlang.experiment.training")
 
 
-def _end_with(parent: int) -> None:
-    """A parent that is killed outright cannot stop its workers."""
-    while os.getppid() == parent:
-        time.sleep(0.2)
+def _end_with_parent(lifeline: Connection) -> None:
+    """A parent that is killed outright cannot stop its workers.
+
+    A fork of the parent would keep the pipe open, but where there are forks, an orphan also gets
+    another parent.
+    """
+    parent = os.getppid()
+    with contextlib.suppress(OSError):  # How Windows reports a closed pipe.
+        while not lifeline.poll(_WATCH_SECONDS) and os.getppid() == parent:
+            pass
     os._exit(1)
 
 

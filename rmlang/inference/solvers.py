@@ -38,10 +38,7 @@ def solver_for(noise: float) -> Iterator[Solver]:
         yield _Smt(noise)
         return
     with Cadical153() as cadical:
-        try:
-            yield _Sat(cadical)
-        except pysolvers.error as failure:  # How python-sat reports Ctrl-C.
-            raise KeyboardInterrupt from failure
+        yield _Sat(cadical)
 
 
 class _Sat:
@@ -70,14 +67,22 @@ class _Sat:
         while self.spent < budget:
             before = self._cadical.accum_stats()["propagations"]
             self._cadical.conf_budget(int(min(_CONFLICTS_PER_CALL, (budget - self.spent) / 50 + 1)))
-            answer: bool | None = self._cadical.solve_limited()
+            answer = self._solve_limited()
             self.spent += 200 + (self._cadical.accum_stats()["propagations"] - before) / 5
             if answer is not None:
                 return answer
         return None
 
     def true_among(self, variables: Iterable[int]) -> set[int]:
-        return set(variables).intersection(self._cadical.get_model())
+        return set(variables).intersection(pysolvers.cadical153_model(self._cadical.cadical) or ())
+
+    def _solve_limited(self) -> bool | None:
+        """On the main thread, python-sat's own method takes over SIGINT, and leaves its handler by
+        `longjmp` without putting ours back: the next Ctrl-C is a segmentation fault. Told that
+        this is another thread, it leaves Ctrl-C to Python, which acts when the call returns."""
+        is_main_thread = 0
+        status: int = pysolvers.cadical153_solve_lim(self._cadical.cadical, [], is_main_thread)
+        return status > 0 if status else None
 
 
 class _Smt:

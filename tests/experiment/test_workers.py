@@ -136,6 +136,21 @@ def test_a_run_that_is_stopped_and_resumed_equals_one_that_was_not(tmp_path, sto
     assert scores(rmlang.run(resume=tmp_path / "out")) == scores(rmlang.run(DOOR, seeds=2))
 
 
+def test_a_worker_ends_with_a_killed_parent_where_orphans_keep_their_parents_id():
+    program = (
+        "import os, time; from rmlang.experiment import workers; worker = workers.Worker();"
+        # As on Windows.
+        "worker._call(exec, 'import os; os.getppid = lambda id=os.getppid(): id');"
+        "print(worker._call(os.getpid), flush=True); worker._call(time.sleep, 60)"
+    )
+    with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE) as parent:
+        try:
+            worker = psutil.Process(int(parent.stdout.readline()))
+        finally:
+            parent.kill()
+    wait_until(lambda: not is_alive(worker))
+
+
 def test_a_worker_compiles_a_kernel_only_in_its_turn(monkeypatch):
     def double(number):
         return 2 * number
