@@ -48,17 +48,29 @@ def _slippery_craft(size: int, states: int) -> str:
 def _throughput() -> Iterator[Figure]:
     with contextlib.redirect_stderr(io.StringIO()):
         peer = steps_per_second(example("office/deliver.rm").mdp)
-    office = (RMLANG, "run", EXAMPLES / "office/deliver.rm", "--only", "qrm")
-    seconds(*office, repeats=1)
-    ours = LONG_RUN / seconds(*office, "--steps", str(LONG_RUN), repeats=1)
     yield Figure("`pyrewardmachines`, Office deliver", f"{peer:,.0f} steps/s")
-    what = "`qrm`, Office deliver, a whole run of 500 million steps"
-    measured = f"{ours / 1e6:.1f} million steps/s, {ours / peer:,.0f}× the peer"
-    yield Figure(what, measured, "1,000×", ours >= 1000 * peer)
-    craft = (RMLANG, "run", _saved(_slippery_craft(41, 8) + "learn qrm {}"))
-    rate = LONG_RUN / seconds(*craft, "--steps", str(LONG_RUN), repeats=1)
-    measured = f"{rate / 1e6:.1f} million steps/s, {rate / ours:.2f} of the Office's"
-    yield Figure("The same, 41×41 with slip, 8 machine states", measured, "0.5", rate >= ours / 2)
+    for what, text in [
+        ("Office deliver", _deliver()),
+        ("41×41 with slip, 8 machine states", _slippery_craft(41, 8)),
+    ]:
+        plain, planned = (
+            _steps_a_second(f"{text}learn qrm {{ plan = {plan} }}") for plan in ("false", "true")
+        )
+        measured = f"{plain / 1e6:.1f} million steps/s, {plain / peer:,.0f}× the peer"
+        yield Figure(f"`qrm`, `plan = false`, {what}", measured, "1,000×", plain >= 1000 * peer)
+        measured = f"{planned / 1e6:.1f} million steps/s, {planned / plain:.2f} of that"
+        yield Figure("The same, planning", measured, "a third", planned >= plain / 3)
+
+
+def _steps_a_second(text: str) -> float:
+    command = RMLANG, "run", _saved(text), "--steps"
+    seconds(*command, "1000", repeats=1)
+    return LONG_RUN / seconds(*command, str(LONG_RUN), repeats=1)
+
+
+def _deliver() -> str:
+    machine = (EXAMPLES / "office/deliver.rm").read_text().split("\n", 2)[2]
+    return tasks.office() + machine.partition("\nlearn")[0] + "\n"
 
 
 def _start_up() -> Iterator[Figure]:
@@ -66,9 +78,11 @@ def _start_up() -> Iterator[Figure]:
     mining, slip = EXAMPLES / "mining.rm", "--set=slippery=0.1"
     yield Figure('`python -c "import numba"`, the unit below', f"{import_numba_seconds():.2f} s")
     yield _relative("`check`, Office deliver", 2.5, "check", deliver)
-    craft = _saved(_slippery_craft(41, 8) + "learn qrm {}")
-    yield _relative("`run`, `qrm`, 41×41 with slip, 8 machine states", 5, "run", craft)
-    hidden = _saved(tasks.office() + deliver.read_text().split("\n", 2)[2] + "learn jirp {}")
+    craft = _saved(_slippery_craft(41, 8) + "learn qrm {}; learn plain = qrm { plan = false }")
+    what = "`run`, `qrm`, 41×41 with slip, 8 machine states"
+    yield _relative(what, 5, "run", craft, "--only=qrm")
+    yield _relative(f"{what}, `plan = false`", 5, "run", craft, "--only=plain")
+    hidden = _saved(_deliver() + "learn jirp {}")
     for what, *arguments in [
         ("`jirp`, Office deliver", hidden, "--only=jirp"),
         ("`jirp`, Office deliver with slip", hidden, "--only=jirp", slip),
@@ -90,6 +104,9 @@ def _relative(what: str, most: float, *arguments: str | Path) -> Figure:
 
 
 def _scale() -> Iterator[Figure]:
+    short, long = (seconds(RMLANG, "check", _saved(tasks.setbacks(n))) for n in (10**5, 10**6))
+    yield Figure("`check`, a chain of 100,000 states", f"{short:.1f} s", "3 s", short <= 3)
+    yield Figure("The same, a million", f"{long:.1f} s", "ten times that", long <= 10 * short)
     for what, text in [
         ("300×300 with slip, 10 machine states", _slippery_craft(300, 10)),
         ("an `mdp` of a million states", MILLION_STATES),

@@ -116,3 +116,35 @@ def wide_mining(seed: int) -> str:
         "  silver -> sold on m reward uniform(0.8, 1.2)\n"
         "  gold -> sold on m reward uniform(0.9, 1.3)\n  any -> trapped on x\n}\n"
     )
+
+
+def loop(seed: int, size: int, slip: float) -> str:
+    """Three goals in order, over and over, at a discount of 0.999."""
+    a, b, c = random.Random(seed).sample("abcd", 3)
+    world = craft(seed, size, 4, slip).replace("horizon = 1000", "discount = 0.999")
+    steps = f"s0 -> s1 on {a}; s1 -> s2 on {b}; s2 -> s0 on {c} reward 1"
+    return f"{world}\nmachine task {{ start s0; {steps} }}\n"
+
+
+def far_goals(seed: int) -> str:
+    """Three goals in order, each on one tile of 95 by 95, with slip and a discount of 0.99."""
+    rows = walled(97)
+    free = [(x, y) for y in range(97) for x in range(97) if rows[y][x] == "."]
+    for tile, (x, y) in zip("abc", random.Random(seed).sample(free, 3), strict=True):
+        rows[y][x] = tile
+    world = grid(rows, "abc", 0.1).replace("horizon = 1000", "discount = 0.99")
+    return world + machine(chain("abc", "s0", "done", "s"))
+
+
+def setbacks(states: int) -> str:
+    """A chain on which a step forward may slip back. Its horizon is too long to matter."""
+    return f"""
+        environment mdp {{
+          var x: 1..{states} = 1
+          action back {{ x = max(x - 1, 1) }}
+          action on {{ 0.9: x = min(x + 1, {states}); 0.1: x = max(x - 1, 1) }}
+          discount = 0.999; horizon = 1e9
+        }}
+        labels {{ goal = x == {states} }}
+        machine task {{ start s; final done; s -> done on goal reward 1 }}
+    """

@@ -1,5 +1,6 @@
 """Slow, plain versions of what the kernels do, and random specs to try them on."""
 
+import functools
 import itertools
 
 import numpy as np
@@ -9,7 +10,7 @@ import rmlang
 
 
 @st.composite
-def small_spec_texts(draw, most_states=3, most_machine_states=2):
+def small_spec_texts(draw, most_states=3, most_machine_states=2, horizons=(10**6,)):
     """A two-action `mdp` with labels `p` and `q`, and a machine `m` with rewards of both signs."""
     states = draw(st.integers(2, most_states))
     state = st.integers(0, states - 1)
@@ -22,7 +23,8 @@ def small_spec_texts(draw, most_states=3, most_machine_states=2):
         )
     if draw(st.booleans()):
         lines.append(f"end when s == {states - 1}")
-    lines += [f"discount = {draw(st.sampled_from([0.5, 0.9, 0.99]))}", "horizon = 30", "}"]
+    lines.append(f"discount = {draw(st.sampled_from([0.5, 0.9, 0.99]))}")
+    lines += [f"horizon = {draw(st.sampled_from(horizons))}", "}"]
     lines.append(f"labels {{ p = s == {draw(state)}; q = action == a & old(s) == {draw(state)} }}")
     names = [f"u{number}" for number in range(draw(st.integers(1, most_machine_states)))]
     reward = st.sampled_from([0, 0, 0, 1, -1, 0.25, -0.01])
@@ -62,6 +64,28 @@ def exact_value(mdp, machine, act, remember=lambda memory, letter: 0):
             system[row, column] -= mdp.discount * chance
     values = np.linalg.solve(system, [paid for paid, _ in rows])
     return values[: len(mdp.starts)] @ mdp.start_probability
+
+
+def by_induction(mdp, machine, choose=max, policy=None):
+    """The value with the horizon, by plain recursion: of the choice among actions, or a policy."""
+
+    @functools.cache
+    def value(left, state, at, memory):
+        def worth(action):
+            total = 0.0
+            for outcome in mdp.outcomes(state, action):
+                letter = mdp.letter[outcome]
+                paid, following = machine.rewards[at][letter].mean, machine.next[at, letter]
+                if left > 1 and not mdp.ends[outcome] and not machine.final[following]:
+                    kept = policy and policy.remember(memory, mdp.alphabet.letters[letter])
+                    paid += mdp.discount * value(left - 1, mdp.successor[outcome], following, kept)
+                total += mdp.probability[outcome] * paid
+            return total
+
+        actions = [policy.act(state, memory)] if policy else range(len(mdp.actions))
+        return choose(map(worth, actions))
+
+    return [value(mdp.horizon, start, 0, 0) for start in mdp.starts] @ mdp.start_probability
 
 
 def values_of_all_policies(mdp, machine):

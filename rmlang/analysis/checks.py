@@ -1,5 +1,6 @@
 """Everything that can be said of a spec without training."""
 
+import functools
 import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -61,18 +62,23 @@ def vet(spec: Spec) -> list[Diagnostic]:
 def _facts(spec: Spec, machine: RewardMachine) -> MachineFacts:
     if not (mdp := spec.mdp):
         return MachineFacts(len(machine.states))
-    task, settled = Payoffs.of(machine), []
+    settled = []
     if spec.causes:
         settled = reasons(Foresight.of(machine, spec.causes, mdp.discount, mdp.may_end))
-    rewarded = shortest_path(mdp, task, task.reward > 0)
+    rewarded = _nearest(mdp, machine, 1)
     return MachineFacts(len(machine.states), Judge(mdp, machine).optimum, rewarded, tuple(settled))
 
 
-def _reward_warnings(mdp: Mdp, machine: RewardMachine) -> Iterator[Diagnostic]:
+@functools.lru_cache(maxsize=1)
+def _nearest(mdp: Mdp, machine: RewardMachine, sign: int) -> Path | None:
+    """The shortest run to a reward of that sign. A warning and a fact both ask for it."""
     task = Payoffs.of(machine)
+    return shortest_path(mdp, task, sign * task.reward > 0)
+
+
+def _reward_warnings(mdp: Mdp, machine: RewardMachine) -> Iterator[Diagnostic]:
     # A task made of costs alone is a real task, if any of them can be incurred.
-    wanted = task.reward > 0 if (task.reward > 0).any() else task.reward < 0
-    path = shortest_path(mdp, task, wanted)
+    path = _nearest(mdp, machine, 1 if (Payoffs.of(machine).reward > 0).any() else -1)
     if path is None:
         yield warning(
             f"`{machine.name}` can earn nothing in this environment",
@@ -92,7 +98,7 @@ def _reward_warnings(mdp: Mdp, machine: RewardMachine) -> Iterator[Diagnostic]:
             f"`horizon = {mdp.horizon}` is too short for `{machine.name}`",
             machine.span,
             notes=[f"its shortest rewarded run takes {len(path.trace):,} steps"],
-            help="raise `horizon` in the environment, or no training episode can reach a reward",
+            help="raise `horizon` in the environment, or no episode can reach a reward",
         )
 
 

@@ -1,32 +1,52 @@
 """Exact scores: the optimum, a policy's value, and when a run had solved its task."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from rmlang.analysis.equivalence import difference
-from rmlang.model.arrays import Floats, Ints
+from rmlang.model.arrays import Floats, Ints, Offsets
 from rmlang.model.machine import RewardMachine
 from rmlang.model.mdp import Mdp
 from rmlang.model.payoffs import Payoffs
 from rmlang.model.policy import Policy
 from rmlang.model.results import Learned
+from rmlang.planning import horizon
 from rmlang.planning.solver import Solution, policy_value, solve
 
 _SLACK = 1e-9
 _CURVE_ERROR = 1e-6
 
 
-class _Joint(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _Joint:
     """The true machine beside a policy's memory. Its states are pairs of the two's."""
 
+    mdp: Mdp
     policy: Policy
     payoffs: Payoffs
     memories: Ints
     worth: Floats
+
+    @cached_property
+    def unrolled(self) -> horizon.Unrolled:
+        return horizon.Unrolled(self.mdp, self.payoffs)
+
+    def actions(self, policy: Policy) -> Ints:
+        return policy.actions.take(self.memories, axis=1)
+
+    def switches(self, policy: Policy) -> Offsets:
+        """Each of the policy's, for every pair that it applies to."""
+        rows, pairs = np.nonzero(policy.switches[:, 2, None] == self.memories)
+        switches = policy.switches[rows]
+        switches[:, 2] = pairs
+        return switches
+
+    def value_with_cut(self, policy: Policy, negligible: float = 0.0) -> float:
+        actions, switches = self.actions(policy), self.switches(policy)
+        return self.unrolled.value(self.worth, actions, switches, negligible)
 
 
 class Judge:
@@ -38,21 +58,28 @@ class Judge:
         self._last: tuple[Policy, float] | None = None
         self._joint: _Joint | None = None
 
-    @property
+    @cached_property
     def optimum(self) -> float:
-        return self._best.value
+        return horizon.optimum(self.mdp, self._task, self._best)
 
-    @property
+    @cached_property
     def worst(self) -> float:
-        return -self._negated_worst.value
+        endless = solve(self.mdp, -self._task, negligible=1e-11 * abs(self.optimum))
+        negligible = _CURVE_ERROR * min(abs(self.optimum), abs(self.optimum + endless.value))
+        return -horizon.optimum(self.mdp, -self._task, endless, negligible)
 
     def value(self, policy: Policy, tolerance: float) -> float:
         """The policy's expected discounted return for a point on a curve: to a millionth of the
         optimum, and closer where `solved_at` depends on it."""
         error = _CURVE_ERROR * self._stakes
         if self._last is None or not self._last[0].acts_like(policy):
-            joint, actions = self._join(policy)
-            self._last = policy, policy_value(self.mdp, joint.payoffs, actions, joint.worth, error)
+            joint = self._join(policy)
+            if len(policy.switches) or self._past_horizon > error / 100:
+                value = joint.value_with_cut(policy, error)
+            else:
+                actions = joint.actions(policy)
+                value = policy_value(self.mdp, joint.payoffs, actions, joint.worth, 0.99 * error)
+            self._last = policy, value
         value = self._last[1]
         if abs(self.optimum - value - tolerance * self._stakes) < 2 * error:
             return self.final_value(policy)
@@ -60,8 +87,12 @@ class Judge:
 
     def final_value(self, policy: Policy) -> float:
         """The same to ten digits, however far below the optimum it is."""
-        joint, actions = self._join(policy)
-        return solve(self.mdp, joint.payoffs, actions).value
+        joint = self._join(policy)
+        if not len(policy.switches):
+            endless = solve(self.mdp, joint.payoffs, joint.actions(policy))
+            if not horizon.cut_matters(self.mdp, endless):
+                return endless.value
+        return joint.value_with_cut(policy)
 
     def compare(self, learned: Learned, noise: float) -> Learned:
         differs_on = difference(self.mdp, self.machine, learned.machine, noise)
@@ -83,17 +114,19 @@ class Judge:
         """On a grid, the states passed when each step has its likeliest outcome."""
         if not self.mdp.grid:
             return ()
-        mdp, (joint, actions) = self.mdp, self._join(policy)
-        state, memory = mdp.likeliest_start, 0
+        mdp, alphabet = self.mdp, self.mdp.alphabet
+        state, task_state, memory = mdp.likeliest_start, 0, 0
         route, seen = [state], set()
-        while (state, memory) not in seen:
-            seen.add((state, memory))
-            outcome = mdp.likeliest_outcome(state, actions[state, memory])
+        while (node := (state, task_state, memory % len(policy.memory))) not in seen:
+            seen.add(node)
+            outcome = mdp.likeliest_outcome(state, policy.act(state, memory))
             state, letter = int(mdp.successor[outcome]), mdp.letter[outcome]
             route.append(state)
-            if mdp.ends[outcome] or not joint.payoffs.carry[memory, letter]:
+            is_over = mdp.ends[outcome] or not self._task.carry[task_state, letter]
+            if is_over or len(route) > mdp.horizon:
                 break
-            memory = int(joint.payoffs.next[memory, letter])
+            task_state = int(self._task.next[task_state, letter])
+            memory = policy.remember(memory, alphabet.letters[letter])
         return tuple(route)
 
     @cached_property
@@ -101,8 +134,17 @@ class Judge:
         return solve(self.mdp, self._task)
 
     @cached_property
-    def _negated_worst(self) -> Solution:
-        return solve(self.mdp, -self._task, negligible=1e-11 * abs(self.optimum))
+    def _worth(self) -> Floats:
+        """A bound on the size of any policy's value, by [machine state, world state]."""
+        if self._task.reward.min() >= 0:
+            return self._best.values
+        return horizon.value_bounds(self.mdp, self._task)
+
+    @cached_property
+    def _past_horizon(self) -> float:
+        """A bound on what any policy could earn or lose there."""
+        most = self._worth.take(self._best.nodes).max()
+        return float(self.mdp.discount**self.mdp.horizon * most)
 
     @cached_property
     def _stakes(self) -> float:
@@ -110,15 +152,13 @@ class Judge:
         spread = max(self.optimum - self.worst, 0.0)
         return min(abs(self.optimum), spread) if self.optimum else spread
 
-    def _join(self, policy: Policy) -> tuple[_Joint, Ints]:
-        """The joint machine, and the policy's actions over its states."""
+    def _join(self, policy: Policy) -> _Joint:
         if self._joint is None or not self._joint.policy.remembers_like(policy):
-            alphabet = self.mdp.alphabet
+            alphabet, size = self.mdp.alphabet, len(policy.memory)
             memory = [
-                [policy.remember(memory, letter) for letter in alphabet.letters]
-                for memory in range(len(policy.memory))
+                [policy.remember(memory, letter) % size for letter in alphabet.letters]
+                for memory in range(size)
             ]
             payoffs, states, memories = self._task.tracking(np.array(memory), alphabet)
-            worth = np.maximum(np.abs(self._best.values), np.abs(self._negated_worst.values))
-            self._joint = _Joint(policy, payoffs, memories, worth[states])
-        return self._joint, policy.actions.take(self._joint.memories, axis=1)
+            self._joint = _Joint(self.mdp, policy, payoffs, memories, self._worth[states])
+        return self._joint

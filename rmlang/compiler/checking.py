@@ -12,7 +12,7 @@ from rmlang.diagnostics import RmlangError, Span, error
 from rmlang.model.spec import Constant
 from rmlang.syntax import expressions as ex
 from rmlang.syntax import tree
-from rmlang.syntax.slips import number_help
+lazy from rmlang.syntax.slips import number_help
 
 DISTRIBUTIONS = frozendict({"uniform": ("low", "high"), "triangular": ("low", "mode", "high")})
 _FUNCTIONS = ("min", "max", "abs", "old", "info", "file", *DISTRIBUTIONS)

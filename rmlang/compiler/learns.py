@@ -8,13 +8,14 @@ from rmlang.compiler.program import Program
 from rmlang.compiler.reporting import Report, by_name, listed, unknown
 from rmlang.compiler.settings import NUMERIC, choice_of, number_of
 from rmlang.compiler.terms import show
-from rmlang.diagnostics import Diagnostic, error
+from rmlang.diagnostics import Diagnostic, Span, error
 from rmlang.model.machine import RewardMachine
 from rmlang.model.settings import (
     GIVEN_THE_MACHINE,
     NEEDS_NOISE,
     OWN_REWARDS,
     SETTINGS_OF,
+    WITHOUT_PLANNING,
     Learn,
     Settings,
 )
@@ -121,6 +122,8 @@ class LearnCompiler:
         if algorithm in NEEDS_NOISE and "noise" not in values:
             hint = "give the full width of the reward noise, as in `noise = 0.2`"
             raise error(f"`{algorithm}` needs `noise`", span, hint)
+        if algorithm == "qrm":
+            values["plan"] = _plans(values, span)
         settings = Settings(**values)
         is_given = algorithm in GIVEN_THE_MACHINE
         if OWN_REWARDS in tasks and is_given and settings.memory == "machine":
@@ -141,6 +144,15 @@ class LearnCompiler:
             raise error("there are several machines, so this needs a `task`", block.name.span, hint)
         hint = "declare a `machine`" + ", or write `task = environment`" * self._is_external
         raise error("there is no task to learn", block.name.span, hint)
+
+
+def _plans(values: Mapping[str, Any], span: Span) -> bool:
+    """A block that tunes Q-learning asks for Q-learning."""
+    against = [name for name in WITHOUT_PLANNING if values.get(name)]
+    if against and values.get("plan"):
+        message = f"`{against[0]}` is for `qrm` without planning, and `plan = true` is set"
+        raise error(message, span, "leave one of them out")
+    return bool(values.get("plan", not against and "shaping" not in values))
 
 
 def _refuse_noise(block: tree.Learn, machine: RewardMachine) -> None:

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 
 from rmlang.analysis.causes import Foresight
 from rmlang.analysis.judge import Judge
-from rmlang.analysis.sampled import SampledJudge
-from rmlang.analysis.trusted_causes import CutTask
 from rmlang.diagnostics import error
-from rmlang.experiment.causal_world import CausalWorld
 from rmlang.experiment.job import Job
 from rmlang.learning.drivers import StepDriver, TableDriver
 from rmlang.model.machine import RewardMachine
 from rmlang.model.mdp import Mdp
 from rmlang.model.settings import GIVEN_THE_MACHINE, OWN_REWARDS
+lazy from rmlang.analysis.sampled import SampledJudge
+lazy from rmlang.analysis.trusted_causes import CutTask
+lazy from rmlang.experiment.causal_world import CausalWorld
 lazy from rmlang.gym.stepped import worlds_for
 lazy from rmlang.gym.tables import own_rewards
 
@@ -29,6 +29,7 @@ class Arena:
     """The machines that the learner may see: none, where they are hidden."""
     judges: Sequence[Judge | SampledJudge]
     cuts_episodes: bool
+    first_action: int = 0
 
 
 def arena_for(job: Job) -> Arena:
@@ -64,7 +65,7 @@ def _without_model(job: Job, cuts: bool) -> Arena:
         world = CausalWorld(world, tasks)
         played = [task.machine(tuple(job.spec.labels)) for task in tasks]
     judges = [SampledJudge(one) for one in trial_worlds]
-    return Arena(StepDriver(world), _given(job, played), judges, cuts)
+    return Arena(StepDriver(world), _given(job, played), judges, cuts, world.first_action)
 
 
 def _given(job: Job, played: Sequence[RewardMachine]) -> Sequence[RewardMachine]:

@@ -15,6 +15,7 @@ class CausalWorld:
 
     def __init__(self, world: SteppedWorld, tasks: Sequence[CutTask]) -> None:
         self.actions, self.labels = world.actions, world.labels
+        self.first_action = world.first_action
         self.discount, self.horizon = world.discount, world.horizon
         self._world, self._turns = world, itertools.cycle(tasks)
 

@@ -16,7 +16,7 @@ lazy from rmlang.gym.tables import model_of
 type SpecOrPath = Spec | str | os.PathLike[str]
 FORMULA_FILES = (".ltl", ".ltlf")
 _OTHER_FILES = (
-    (r"\d+ *(#.*)?\n\[", "a reward_machines task file", "convert"),
+    (r"\d+ *(#.*)?\n[\[(]", "a task file", "convert"),
     (r'(?i)"?episode"?[,;\t]', "a traces file", "infer"),
 )
 

@@ -163,7 +163,11 @@ def _experiments(
             seen.add(key)
             changes = {name: n for name in ("steps", "seeds") if (n := getattr(plan, name))}
             changes |= {name: value for name, value in point.items() if name not in spec.constants}
-            yield spec, replace(learn, settings=replace(learn.settings, **changes)), point
+            settings = replace(learn.settings, **changes)
+            # All points of a sweep of `rate` or `shaping` must be one learner.
+            if "plan" in takes and (settings.paper or changes.keys() & {"rate", "shaping"}):
+                settings = replace(settings, plan=False)
+            yield spec, replace(learn, settings=settings), point
 
 
 def _chosen(spec: Spec, only: Sequence[str]) -> list[Learn]:

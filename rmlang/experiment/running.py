@@ -18,6 +18,7 @@ from rmlang.experiment.origin import Plugins
 from rmlang.experiment.parcels import noting
 from rmlang.experiment.plan import Plan, Variants, jobs_for, settle, whole
 from rmlang.experiment.stored import (
+    as_begun,
     plan_of,
     refuse_another_environment,
     resume_command,
@@ -103,10 +104,11 @@ def run(
         variants = Variants.of(as_spec(spec, set))
         plan = settle(Plan(variants.base.overrides, **given), variants)
 
-    planned = jobs_for(plan, variants)
+    planned, doubts = jobs_for(plan, variants), list[Diagnostic]()
     if folder:
         refuse_another_environment(folder, planned, loaded)
-    for diagnostic in _warnings(planned, folder):
+        planned, doubts = as_begun(folder, planned)
+    for diagnostic in (*doubts, *_warnings(planned, folder)):
         on_diagnostic(diagnostic)
     name = folder.manifest["name"] if folder else Path(variants.sources[0].name).stem.strip("<>")
     if folder is None and out is not None:

@@ -5,12 +5,14 @@ import os
 import platform
 import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib import metadata
 from pathlib import Path
 
+import numpy as np
+
 from rmlang import __version__
-from rmlang.diagnostics import error
+from rmlang.diagnostics import Diagnostic, error, warning
 from rmlang.experiment.adopting import is_adopted
 from rmlang.experiment.job import Job
 from rmlang.experiment.loading import path_name
@@ -19,6 +21,9 @@ from rmlang.experiment.plan import Plan, Variants
 from rmlang.files.run_folder import RunFolder
 from rmlang.model.comparison import Results
 from rmlang.model.spec import Spec
+from rmlang.views.results import title
+lazy from rmlang.analysis.judge import Judge
+lazy from rmlang.experiment.arena import arena_for
 
 _LIBRARIES = ("numpy", "numba", "python-sat", "z3-solver", "gymnasium")
 
@@ -51,6 +56,7 @@ def start_folder(
         "plugin_checksums": dict(plugins.checksums),
         "fingerprints": [fingerprint_of(spec) for spec in _specs(jobs)],
         "versions": versions(),
+        "horizon_counted": True,
     }
     return RunFolder.create(path, manifest, variants.sources)
 
@@ -63,6 +69,40 @@ def refuse_another_environment(folder: RunFolder, jobs: Sequence[Job], plugins: 
         raise error(
             f"the environment or its labels are not those that {folder.path} ran on", help=hint
         )
+
+
+def as_begun(folder: RunFolder, jobs: Sequence[Job]) -> tuple[list[Job], list[Diagnostic]]:
+    """The jobs that finish a folder, and a warning if it is from before `horizon` counted.
+
+    Such a folder's `qrm` did not plan. It is finished only if its runs score the same today.
+    """
+    if folder.manifest.get("horizon_counted"):
+        return list(jobs), []
+    stored, places = folder.runs(), [(job, task) for job in jobs for task in range(len(job.tasks))]
+    if len(stored) == len(places):
+        return list(jobs), []
+    said = f"{folder.path} was begun by an earlier rmlang, whose figures ignore `horizon`"
+    for number, run in stored.items():
+        job, task = places[number - 1]
+        if not run.sampled and isinstance(judge := arena_for(job).judges[task], Judge):
+            now = judge.optimum, judge.final_value(run.policy)
+            if not np.allclose(now, (run.optimum or 0, run.value), rtol=1e-6, atol=0):
+                raise error(
+                    f"{said}, so new runs would not be comparable",
+                    notes=[
+                        f"{title(run)} has the value {run.value:.6g} of {run.optimum:.6g}, "
+                        f"and would now have {now[1]:.6g} of {now[0]:.6g}"
+                    ],
+                    help="start a new run; `rmlang report` still shows this one",
+                )
+    notes = ["it changes no saved value or optimum, but it may change earlier points of curves"]
+    return list(map(_without_planning, jobs)), [warning(said, notes=notes)]
+
+
+def _without_planning(job: Job) -> Job:
+    if job.learn.algorithm != "qrm":
+        return job
+    return replace(job, learn=replace(job.learn, settings=replace(job.learn.settings, plan=False)))
 
 
 def resume_command(folder: RunFolder, plugins: Sequence[str] = ()) -> str:

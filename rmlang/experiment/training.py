@@ -54,7 +54,7 @@ def train(job: Job, progress: Callable[[int], None] = lambda steps: None) -> lis
                 optimum=judge.optimum,
                 solved_at=None if failure else judge.solved_at(curve, settings.tolerance),
                 curve=curve,
-                policy=policy,
+                policy=replace(policy, first_action=arena.first_action),
                 sampled=judge.optimum is None,
                 standard_error=standard_error,
                 learned=(learned := strategy.learned()) and judge.compare(learned, settings.noise),

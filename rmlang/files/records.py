@@ -11,7 +11,7 @@ from rmlang.diagnostics import Diagnostic, Source, Span
 from rmlang.model.alphabet import Alphabet, Trace
 from rmlang.model.comparison import Results
 from rmlang.model.machine import RewardMachine
-from rmlang.model.policy import Policy
+from rmlang.model.policy import NO_SWITCHES, Policy
 from rmlang.model.results import Event, Learned, Run
 from rmlang.model.reward import Reward
 from rmlang.model.sample import Sample
@@ -47,6 +47,7 @@ def summary(run: Run) -> Json:
         "sampled": run.sampled,
         "standard_error": run.standard_error,
         "optimum": run.optimum,
+        "horizon_counted": run.horizon_counted,
         "solved_at": run.solved_at,
         "seconds": run.seconds,
         "machine": run.learned and _verdict(run.learned),
@@ -64,10 +65,11 @@ def record_of(run: Run, sources: Sequence[Source]) -> tuple[Json, Arrays]:
     record: Json = summary(run) | {
         "settings": asdict(run.settings),
         "alphabet": _alphabet_json(run.policy.alphabet),
+        "first_action": run.policy.first_action,
         "route": run.route,
         "curve": run.curve,
     }
-    arrays: dict[str, NDArray[Any]] = {"actions": run.policy.actions, "memory": run.policy.memory}
+    arrays = {name: getattr(run.policy, name) for name in ("actions", "memory", "switches")}
     if run.learned:
         machine = run.learned.machine
         record["machine"] |= {
@@ -96,6 +98,7 @@ def run_from(record: Json, arrays: Arrays, sources: Sequence[Source]) -> Run:
         for name, value in record["settings"].items()
         if name in known
     }
+    settings.setdefault("plan", record["algorithm"] != "qrm")
     traces = None
     if "traces" in record:
         traces = Sample(_alphabet(record["traces"]), *(arrays[name] for name in _TRACE_ARRAYS))
@@ -105,12 +108,19 @@ def run_from(record: Json, arrays: Arrays, sources: Sequence[Source]) -> Run:
         settings=Settings(**settings),
         constants=record["set"],
         curve=tuple((step, value) for step, value in record["curve"]),
-        policy=Policy(_alphabet(record["alphabet"]), arrays["memory"], arrays["actions"]),
+        policy=Policy(
+            _alphabet(record["alphabet"]),
+            arrays["memory"],
+            arrays["actions"],
+            arrays.get("switches", NO_SWITCHES),
+            record.get("first_action", 0),
+        ),
         learned=record["machine"] and _learned(record["machine"]),
         events=tuple(Event(**one | {"trace": _trace(one["trace"])}) for one in record["events"]),
         route=tuple(record["route"]),
         failure=record["failure"] and _diagnostic(record["failure"], sources),
         traces=traces,
+        horizon_counted=record.get("horizon_counted", False),
     )
 
 

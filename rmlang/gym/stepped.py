@@ -120,7 +120,8 @@ class _World:
     ) -> None:
         self._env, self.horizon, self._labeller, self._uses_info, _ = made
         self._actions = tuple(actions_of(self._env, declaration))
-        self.actions, self.labels = len(self._actions), declaration.labels
+        self.actions, self.first_action = len(self._actions), self._actions[0]
+        self.labels = declaration.labels
         self.discount, self.truncated = declaration.discount, False
         self._declaration = declaration
         self._places, self._key, self._trains = places, places.observations.key, trains

@@ -1,5 +1,6 @@
 """Keeps a small machine that fits a growing sample."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -24,8 +25,9 @@ _REVIEW_GROWTH = 3
 class Inference:
     """Call `fit` as often as you like, with a sample that only grows.
 
-    `effort` scales the budgets for finding, shrinking and proving a machine. Budgets count work,
-    not time, so the same samples give the same machines.
+    `effort` scales the budgets for finding, shrinking and proving a machine, and `proof_effort`
+    that for proving alone. Budgets count work, not time, so the same samples give the same
+    machines.
     """
 
     def __init__(
@@ -35,10 +37,13 @@ class Inference:
         max_states: int | None = None,
         prove: bool = False,
         effort: float = 1,
+        proof_effort: float = 1,
     ) -> None:
         self.noise = float(noise)
         self.max_states = max_states or limits.INFERRED_STATES
-        self._minimiser = Minimiser(self.noise, self.max_states, prove, effort)
+        self._minimiser = Minimiser(
+            self.noise, self.max_states, math.inf if prove else proof_effort, effort
+        )
         self._alphabet = Alphabet((), ())
         self._hypothesis = Hypothesis(np.zeros((1, 0), np.int32), self.noise)
         self._advice = list(advice)

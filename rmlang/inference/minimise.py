@@ -1,6 +1,5 @@
 """The smallest table within reach: search first, then let a solver prove it minimal or beat it."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -44,9 +43,9 @@ class View:
 class Minimiser:
     """Prefers the strongest shortcut, unless a weaker one saves a state."""
 
-    def __init__(self, noise: float, most_states: int, prove: bool, effort: float) -> None:
+    def __init__(self, noise: float, most_states: int, proof_effort: float, effort: float) -> None:
         self._noise, self._most_states = noise, most_states
-        self._prove, self._effort = prove, effort
+        self._proof_effort, self._effort = proof_effort, effort
         self._patience = round(_PATIENCE + 2 * (effort - 1))
         self._views = [View(PrefixTree(gap, noise)) for gap in SHORTCUTS]
         self.view = self._views[0]
@@ -129,7 +128,7 @@ class Minimiser:
 
     def _improved(self, view: View, search: Search) -> Ints:
         nodes = len(search.problem.nodes.parent)
-        budget = math.inf if self._prove else _PROVE * self._effort**2
+        budget = _PROVE * self._proof_effort * self._effort**2
         table = search.shrink(view.fewest_states, _PATIENCE, _SHRINK)
         while len(table) > view.fewest_states:
             if 0 < view.unproved[0] < len(table) and nodes < 2 * view.unproved[1]:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from rmlang.learning.activities import Activity
 from rmlang.learning.loop import Loop
-from rmlang.learning.replanning import Activity, Replanning
+from rmlang.learning.replanning import Replanning
 from rmlang.learning.words import Word
 from rmlang.model.advice import Advice
 

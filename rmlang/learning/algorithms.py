@@ -7,7 +7,8 @@ from rmlang.learning.strategy import Strategy
 from rmlang.model.advice import Advice
 from rmlang.model.machine import RewardMachine
 lazy from rmlang.learning.active import Active
-lazy from rmlang.learning.averaging import Averaging
+lazy from rmlang.learning.averaging import Averaging, PublishedAveraging
+lazy from rmlang.learning.planning_qrm import PlanningQrm
 lazy from rmlang.learning.published import Published
 lazy from rmlang.learning.qlearning import QLearning
 lazy from rmlang.learning.qrm import Qrm
@@ -19,13 +20,14 @@ def strategy_for(
 ) -> Strategy:
     """`given` holds the machines that the algorithm may see. Only one module is imported."""
     if algorithm == "qrm":
-        return Qrm(loop, given)
+        plans = loop.settings.plan and not loop.settings.paper
+        return (PlanningQrm if plans else Qrm)(loop, given)
     if algorithm == "qlearning":
         return QLearning(loop, given[0] if given else None)
     if algorithm == "active":
         return Active(loop, advice)
     if algorithm == "averaging":
-        return Averaging(loop)
+        return (PublishedAveraging if loop.settings.paper else Averaging)(loop)
     if loop.settings.paper:
         return Published(loop, advice)
     return Replanning(loop, advice)

@@ -8,8 +8,11 @@ from rmlang.diagnostics import Diagnostic
 from rmlang.inference.verdicts import Conflict, GaveUp
 from rmlang.learning import kernel
 from rmlang.learning.experience import Episodes
+from rmlang.learning.hidden import HiddenMachineLearner
 from rmlang.learning.loop import Loop
+from rmlang.learning.published import Published
 from rmlang.learning.replanning import Replanning
+from rmlang.learning.script import Cue
 from rmlang.learning.words import Word
 from rmlang.model.alphabet import EMPTY
 from rmlang.model.arrays import Floats, Ints
@@ -23,7 +26,7 @@ _NOISE_LEFT = 0.5
 more than five standard deviations of their difference."""
 
 
-class Averaging(Replanning):
+class _FromAverages(HiddenMachineLearner):
     def __init__(self, loop: Loop) -> None:
         super().__init__(loop)
         self.inference = self.new_inference(self.settings.noise * _NOISE_LEFT)
@@ -43,8 +46,49 @@ class Averaging(Replanning):
             " and names any other cause",
         )
 
+    def _record(self, letters: Ints, rewards: Floats, end: End) -> None:
+        steps = np.zeros(len(letters), kernel.STEP)
+        steps["letter"], steps["reward"] = letters, rewards
+        steps["first"][0], steps["end"][-1] = True, end
+        self._averaged.add(steps)
+
+
+class PublishedAveraging(_FromAverages, Published):
+    """It repeats a counterexample's very actions, for as long as it takes."""
+
+    def __init__(self, loop: Loop) -> None:
+        super().__init__(loop)
+        self._actions: list[int] = []
+        loop.record(self._note_actions)
+
+    def gather_evidence(self) -> None:
+        loop = self.loop
+        loop.follow([[Cue(0, self.settings.epsilon)]])
+        loop.advance()
+        loop.finish_episode()
+        letters, rewards, end = self.episodes.latest()
+        loop.follow([[Cue(0, 0.0, 1, action=one) for one in self._actions]])
+        samples, loop.agent["watching"] = [rewards], False
+        while len(samples) < _REPLAYS:
+            loop.advance(episodes=1)
+            replayed, rewards, _ = self.episodes.latest()
+            if np.array_equal(replayed, letters):
+                samples.append(rewards)
+        loop.agent["watching"] = True
+        self._record(letters, np.mean(samples, axis=0), end)
+
+    def _note_actions(self, steps: kernel.Records) -> None:
+        """Those of the latest episode."""
+        if len(firsts := np.flatnonzero(steps["first"])):
+            self._actions, steps = [], steps[firsts[-1] :]
+        self._actions += steps["action"].tolist()
+
+
+class Averaging(_FromAverages, Replanning):
+    """It plans a way to a counterexample's labels, and drops one that it cannot reproduce."""
+
     def on_surprise(self) -> None:
-        (letters, rewards, end), word = self.experience.episodes.latest(), self.latest_word()
+        (letters, rewards, end), word = self.episodes.latest(), self.latest_word()
         super().on_surprise()
         self.planner.replan(self.hypothesis)
         stages = self._stages(letters)
@@ -72,7 +116,7 @@ class Averaging(Replanning):
         self.loop.follow([self.planner.spell(word)])
         self.loop.advance(1)
         self.loop.finish_episode()
-        letters, rewards, _ = self.experience.episodes.latest()
+        letters, rewards, _ = self.episodes.latest()
         return (self._stages(letters), rewards) if self.latest_word() == word else None
 
     def _stages(self, letters: Ints) -> Ints:
@@ -81,9 +125,3 @@ class Averaging(Replanning):
         labelled = letters != self.loop.alphabet.number.get(EMPTY)
         stages: Ints = 2 * labelled.cumsum() - labelled
         return stages
-
-    def _record(self, letters: Ints, rewards: Floats, end: End) -> None:
-        steps = np.zeros(len(letters), kernel.STEP)
-        steps["letter"], steps["reward"] = letters, rewards
-        steps["first"][0], steps["end"][-1] = True, end
-        self._averaged.add(steps)

@@ -91,7 +91,7 @@ class StepDriver:
             if world.truncated:
                 agent["horizon"] = 0  # The kernel cuts this episode as it would any other.
             signal = tick(*loop.arrays, state, number, float(reward), int(end))
-            if signal & (kernel.SURPRISED | kernel.LOG_FULL):
+            if signal & (kernel.SURPRISED | kernel.FULL):
                 return signal
             starting = bool(signal)
             episodes += starting

@@ -1,4 +1,4 @@
-"""All that a learner has seen: its episodes, and how often each action led where."""
+"""The episodes that a learner has seen."""
 
 from typing import Any
 
@@ -9,7 +9,6 @@ from rmlang.learning import kernel
 from rmlang.learning.loop import Loop
 from rmlang.model.alphabet import Alphabet
 from rmlang.model.arrays import Floats, Ints
-from rmlang.model.mdp import Mdp
 from rmlang.model.sample import End, Sample
 
 _PLENTY_OF_STEPS = 4_000_000
@@ -84,77 +83,16 @@ class TaskLog:
             episodes.add(steps[episode % len(self._episodes) == task])
 
 
-class Experience:
-    def __init__(self, loop: Loop) -> None:
-        self._loop = loop
-        self.episodes = Episodes()
-        self._uncounted: list[kernel.Records] = []
-        # Each outcome seen is a key: (state, action, successor, letter) within this shape.
-        self._shape = (1, 1, 1, 1)
-        self._keys = np.zeros(0, np.int64)
-        self._counts, self._continued = np.zeros(0), np.zeros(0, np.bool_)
-        self._start_counts = np.zeros(0)
-        loop.record(self._add)
+def kept_episodes(loop: Loop) -> Episodes:
+    """The evidence for a hypothesis, which grows as the loop goes on."""
+    episodes = Episodes()
 
-    def model(self, at_least: int = 1) -> Mdp:
-        """The world as counted. An action that was tried fewer times has no outcomes."""
-        self._count()
-        loop = self._loop
-        state, action, successor, letter = np.unravel_index(self._keys, self._shape)
-        pair, pairs = state * loop.actions + action, loop.states * loop.actions
-        tries = np.bincount(pair, self._counts, pairs)[pair]
-        kept = tries >= at_least
-        starts = np.flatnonzero(self._start_counts)
-        return Mdp(
-            actions=("",) * loop.actions,
-            alphabet=loop.alphabet,
-            offsets=np.append(0, np.bincount(pair[kept], minlength=pairs).cumsum()),
-            successor=successor[kept].astype(np.int32),
-            probability=(self._counts / tries)[kept],
-            letter=letter[kept].astype(np.int32),
-            ends=~self._continued[kept],
-            starts=starts.astype(np.int32),
-            start_probability=self._start_counts[starts] / self._start_counts.sum(),
-            discount=loop.discount,
-            horizon=loop.horizon,
-        )
+    def add(steps: kernel.Records) -> None:
+        # A surprise is in a log's first or last episode. The others add little by now.
+        if len(episodes) > _PLENTY_OF_STEPS and len(firsts := np.flatnonzero(steps["first"])):
+            episodes.add(steps[: firsts[0]])
+            steps = steps[firsts[-1] :]
+        episodes.add(steps)
 
-    def _add(self, steps: kernel.Records) -> None:
-        self._uncounted.append(steps)
-        if len(self.episodes) > _PLENTY_OF_STEPS:
-            self._count()
-            # A surprise is in a log's first or last episode. The others add little by now.
-            firsts = np.flatnonzero(steps["first"])
-            if len(firsts):
-                self.episodes.add(steps[: firsts[0]])
-                steps = steps[firsts[-1] :]
-        self.episodes.add(steps)
-
-    def _count(self) -> None:
-        loop = self._loop
-        shape = (loop.states, loop.actions, loop.states, max(len(loop.alphabet), 1))
-        if shape != self._shape:
-            self._keys = np.ravel_multi_index(np.unravel_index(self._keys, self._shape), shape)
-            self._shape = shape
-            self._start_counts = np.pad(self._start_counts, (0, shape[0] - len(self._start_counts)))
-        while self._uncounted:
-            steps = self._uncounted.pop()
-            columns = [steps[name] for name in ("state", "action", "successor", "letter")]
-            keys = np.ravel_multi_index(columns, shape)
-            distinct, counts = np.unique(keys, return_counts=True)
-            self._make_room_for(distinct)
-            places = self._keys.searchsorted(distinct)
-            self._counts[places] += counts
-            # An outcome ends the episode only if it has done so every time.
-            ended = np.sort(keys[steps["end"] == End.WORLD])
-            endings = ended.searchsorted(distinct, "right") - ended.searchsorted(distinct)
-            self._continued[places] |= endings < counts
-            np.add.at(self._start_counts, steps["state"][steps["first"]], 1)
-
-    def _make_room_for(self, keys: NDArray[np.intp]) -> None:
-        places = self._keys.searchsorted(keys)
-        new = places == self._keys.searchsorted(keys, "right")
-        if new.any():
-            self._keys = np.insert(self._keys, places[new], keys[new])
-            self._counts = np.insert(self._counts, places[new], 0)
-            self._continued = np.insert(self._continued, places[new], False)
+    loop.record(add)
+    return episodes

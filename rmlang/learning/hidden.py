@@ -8,7 +8,7 @@ from rmlang.diagnostics import Diagnostic
 from rmlang.inference.explain import explain
 from rmlang.inference.infer import Inference
 from rmlang.inference.verdicts import Conflict, Fit, GaveUp
-from rmlang.learning.experience import Experience
+from rmlang.learning.experience import kept_episodes
 from rmlang.learning.loop import Loop
 from rmlang.learning.strategy import Strategy
 from rmlang.model.advice import Advice
@@ -18,6 +18,8 @@ from rmlang.model.results import Event, Learned
 from rmlang.model.sample import Sample
 
 _RETRIES = 2
+_PUBLISHED_PROOF_EFFORT = 10
+"""The papers prove each hypothesis minimal, which under noise can take hours. This is a second."""
 
 
 class _Unexplained(Exception):
@@ -31,7 +33,7 @@ class HiddenMachineLearner(Strategy):
     def __init__(self, loop: Loop, advice: Sequence[Advice] = ()) -> None:
         super().__init__(loop)
         loop.agent["watching"] = True
-        self.experience = Experience(loop)
+        self.episodes = kept_episodes(loop)
         self.advice = list(advice)
         """The advice that still stands."""
         self.inference = self.new_inference(self.settings.noise, advice)
@@ -45,7 +47,6 @@ class HiddenMachineLearner(Strategy):
     def run(self) -> Diagnostic | None:
         try:
             super().run()
-            self.conclude()
         except _Unexplained as failure:
             self.fit = Fit(self.fit.machine.over(self.loop.alphabet), minimal=False)
             return failure.diagnostic
@@ -56,10 +57,11 @@ class HiddenMachineLearner(Strategy):
 
     def new_inference(self, noise: float, advice: Sequence[Advice] = ()) -> Inference:
         settings = self.settings
-        return Inference(noise, advice, settings.max_states, settings.prove or settings.paper)
+        effort = _PUBLISHED_PROOF_EFFORT if settings.paper else 1
+        return Inference(noise, advice, settings.max_states, settings.prove, proof_effort=effort)
 
     def evidence(self) -> Sample:
-        return self.experience.episodes.sample(self.loop.alphabet)
+        return self.episodes.sample(self.loop.alphabet)
 
     def explained(self, verdict: Conflict | GaveUp, sample: Sample) -> Diagnostic:
         return explain(verdict, sample, self.settings.noise)
@@ -95,5 +97,4 @@ class HiddenMachineLearner(Strategy):
         return changed
 
     def conclude(self) -> None:
-        """Take the last steps into account."""
         self.revise()

@@ -33,11 +33,15 @@ AGENT = _record(
     cue="u8",  # the place in the script
     cue_steps="i8",
     logged="i8",
+    begun="i8",  # episodes, those that were cut too
+    outcomes="i8",  # how many are in use
     # How it learns.
     horizon="i8",
     rate="f8",  # 0 for the rate that adapts
     patience="f8",  # 1 / (1 - discount): about how many visits pass before that rate falls
     noise="f8",
+    learning_from="u8",  # the memory states that learn counterfactually
+    learning_to="u8",
     counterfactual="?",
     watching="?",  # whether to signal steps that the hypothesis gets wrong
 )
@@ -53,8 +57,12 @@ CUE = _record(
     steps="i8",
     tracks="?",  # whether `role` is a copy of the hypothesis, to be entered at the believed state
     seeks="?",  # whether to move on when nothing is left to gain
+    action="i8",  # one to take whatever the Q-values say, or -1
     last="?",  # whether the episode is cut after this stage
 )
+# Where an action has led from a state, and how often. Those of one pair are linked by `next`, from
+# the pair's entry in `heads`. Outcome 0 ends a list. A state's last head counts starts there.
+OUTCOME = _record(pair="i4", successor="i4", letter="i4", next="u4", count="i8", endings="i8")
 STEP = _record(
     reward="f8", state="i4", action="i4", successor="i4", letter="i4", end="i4", first="?"
 )
@@ -64,7 +72,7 @@ WORLD = _record(random="u8", state="u8", task_state="u8", episodes="i8", letter=
 TASK_EDGE = _record(next="u4", ends="?", low="f8", high="f8", mode="f8")
 
 # Why a kernel returned; these combine as bits.
-EPISODE_OVER, SURPRISED, LOG_FULL, NEW_LETTER = 1, 2, 4, 8
+EPISODE_OVER, SURPRISED, FULL, NEW_LETTER = 1, 2, 4, 8
 
 _VARIED = -1
 _STREAK = 8
@@ -123,7 +131,8 @@ def _choose(agent: Record, q: Floats, script: Records) -> None:
             value = q[agent.state, agent.acting, np.uint64(other)]
             action = np.uint64(other) if value > best else action
             best = max(best, value)
-    agent.action = action
+    forced = script[agent.cue].action
+    agent.action = action if forced < 0 else np.uint64(forced)
 
 
 @inline
@@ -147,7 +156,7 @@ def _rate(agent: Record, trial: Record, outcome: np.int64, reward: float, rising
         return float(agent.rate) if agent.rate > 0 else 1.0
     streak = trial.streak * (trial.rising == rising)
     counts = streak < _STREAK
-    trial.visits += np.float32(counts + (streak == 0))
+    trial.visits += np.float32(int(counts) + (streak == 0))
     trial.streak, trial.rising = streak + counts, rising
     return float((agent.patience + 1) / (agent.patience + trial.visits))
 
@@ -170,16 +179,14 @@ def _learn(
     if agent.counterfactual:
         # QRM: every memory state learns from the step, all from the same old values.
         future, change = 0.0 if end == _WORLD_ENDED else 1.0, 0.0
-        for signed in range(q.shape[1]):
-            memory = np.uint64(signed)
+        for memory in range(agent.learning_from, agent.learning_to):
             edge = edges[letter, memory]
             target = edge.reward + future * edge.carry * _best(q, successor, edge.next)
             targets[memory] = target
             change += target - q[state, memory, action]
         outcome |= end == _WORLD_ENDED
         rate = _rate(agent, trials[state, 0, action], outcome, 0.0, change > 0)
-        for signed in range(q.shape[1]):
-            memory = np.uint64(signed)
+        for memory in range(agent.learning_from, agent.learning_to):
             q[state, memory, action] *= 1 - rate
             q[state, memory, action] += rate * targets[memory]
     else:
@@ -189,6 +196,27 @@ def _learn(
         rate = _rate(agent, trials[state, agent.acting, action], outcome | end, reward, rising)
         q[state, agent.acting, action] *= 1 - rate
         q[state, agent.acting, action] += rate * target
+
+
+@inline
+def _count(
+    agent: Record, heads: Offsets, outcomes: Records, successor: int, letter: int, end: int
+) -> None:
+    actions = heads.shape[1] - 1
+    if agent.episode_steps == 0:
+        heads[agent.state, actions] += 1
+    index = np.uint64(heads[agent.state, agent.action])
+    while index and (outcomes[index].successor != successor) | (outcomes[index].letter != letter):
+        index = np.uint64(outcomes[index].next)
+    if not index:
+        agent.outcomes += 1
+        index = np.uint64(agent.outcomes)
+        new = outcomes[index]
+        new.pair = np.int64(agent.state) * actions + np.int64(agent.action)
+        new.successor, new.letter, new.next = successor, letter, heads[agent.state, agent.action]
+        heads[agent.state, agent.action] = index
+    outcomes[index].count += 1
+    outcomes[index].endings += end == _WORLD_ENDED
 
 
 @inline
@@ -205,6 +233,7 @@ def _is_surprise(agent: Record, edge: Record, reward: float, end: int) -> bool:
 @inline
 def _begin(agent: Record, q: Floats, script: Records, state: int) -> None:
     agent.state, agent.believed, agent.episode_steps = state, 0, 0
+    agent.begun += 1
     _enter_cue(agent, script)
     _choose(agent, q, script)
 
@@ -218,6 +247,8 @@ def _tick(
     targets: Floats,
     script: Records,
     log: Records,
+    heads: Offsets,
+    outcomes: Records,
     successor: int,
     letter: int,
     reward: float,
@@ -225,15 +256,18 @@ def _tick(
 ) -> int:
     state, action = agent.state, agent.action
     _learn(agent, q, edges, trials, targets, state, action, successor, letter, reward, end)
+    signal = 0
+    if len(outcomes):
+        _count(agent, heads, outcomes, successor, letter, end)
+        signal = FULL if agent.outcomes + 1 == len(outcomes) else 0
     agent.steps += 1
     agent.episode_steps += 1
     agent.cue_steps += 1
     agent.state = successor
 
-    signal = 0
     if agent.watching:
         edge = edges[letter, agent.believed]
-        signal = SURPRISED if _is_surprise(agent, edge, reward, end) else 0
+        signal |= SURPRISED if _is_surprise(agent, edge, reward, end) else 0
         agent.believed = edge.next
 
     edge, cue = edges[letter, agent.acting], script[agent.cue]
@@ -253,7 +287,7 @@ def _tick(
         entry.letter, entry.reward, entry.end = letter, reward, end
         entry.first = agent.episode_steps == 1
         agent.logged += 1
-        signal |= LOG_FULL if agent.logged == len(log) else 0
+        signal |= FULL if agent.logged == len(log) else 0
 
     if not over:
         _choose(agent, q, script)
@@ -275,13 +309,16 @@ def tick(
     targets: Floats,
     script: Records,
     log: Records,
+    heads: Offsets,
+    outcomes: Records,
     successor: int,
     letter: int,
     reward: float,
     end: int,
 ) -> int:
     """Learn from one step, count it, log it, and choose the next action."""
-    return _tick(agents[0], q, edges, trials, targets, script, log, successor, letter, reward, end)
+    step = successor, letter, reward, end
+    return _tick(agents[0], q, edges, trials, targets, script, log, heads, outcomes, *step)
 
 
 @lean_kernel
@@ -359,6 +396,8 @@ def drive(
     targets: Floats,
     script: Records,
     log: Records,
+    heads: Offsets,
+    outcomes: Records,
     until_step: int,
     until_episode: int,
 ) -> int:
@@ -378,9 +417,8 @@ def drive(
         reward = _pay(world, edge.low, edge.high, edge.mode)
         end = _WORLD_ENDED if tables.ends[outcome] else _MACHINE_ENDED if edge.ends else _NOT_ENDED
         letter: Any = np.uint32(known_as[world.letter])
-        signal = _tick(
-            agent, q, edges, trials, targets, script, log, world.state, letter, reward, end
-        )
-        if signal & (SURPRISED | LOG_FULL):
+        step = world.state, letter, reward, end
+        signal = _tick(agent, q, edges, trials, targets, script, log, heads, outcomes, *step)
+        if signal & (SURPRISED | FULL):
             return signal
     return 0

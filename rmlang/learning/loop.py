@@ -1,6 +1,7 @@
 """The one training loop. A strategy sets its memory and its script, and advances it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -9,16 +10,16 @@ from rmlang import limits
 from rmlang.diagnostics import error
 from rmlang.learning import kernel
 from rmlang.learning.drivers import StepDriver, TableDriver
-from rmlang.learning.script import NEVER, Episode, encode
+from rmlang.learning.script import NEVER, Cue, Episode, encode
 from rmlang.model.alphabet import Alphabet, Letter
-from rmlang.model.arrays import Floats
+from rmlang.model.arrays import Floats, Offsets
 from rmlang.model.payoffs import Payoffs
 from rmlang.model.settings import Settings
 
 _PUBLISHED_RATE = 0.5
 _UPDATES_PER_CALL = 100_000_000
 """Kernels ignore Ctrl-C, so each call is kept short."""
-_LOG_STEPS = 1 << 16
+_LOG_STEPS, _FIRST_OUTCOMES = 1 << 16, 1 << 10
 
 
 class OutOfSteps(Exception):
@@ -43,7 +44,7 @@ class Loop:
         self.agent["rate"] = settings.rate or (_PUBLISHED_RATE if settings.paper else 0.0)
         self.agent["patience"] = 1 / (1 - self.discount)
         self.agent["noise"] = settings.noise
-        self.agent["counterfactual"] = True
+        self.agent["counterfactual"], self.agent["learning_to"] = True, 1
 
         self.q = np.zeros((self.states, 1, self.actions))
         """Indexed by [state, memory state, action]."""
@@ -51,6 +52,8 @@ class Loop:
         self._edges = np.zeros((0, 1), kernel.EDGE)
         self._trials = np.zeros((self.states, 1, self.actions), kernel.TRIAL)
         self._log = np.zeros(0, kernel.STEP)
+        self._heads = np.zeros((0, self.actions + 1), np.int64)
+        self._outcomes = np.zeros(0, kernel.OUTCOME)
         self.script = encode([])
         self._gather()
 
@@ -93,7 +96,26 @@ class Loop:
             if keep:
                 self._trials[:, : old_trials.shape[1]] = old_trials
         self._memory, self._edges = memory, self._edges_of(memory)
+        self.learn_only(range(len(memory)))
         self._gather()
+
+    def learn_only(self, memories: range) -> None:
+        """Spare the counterfactual updates of all other memory states."""
+        self.agent["learning_from"], self.agent["learning_to"] = memories.start, memories.stop
+
+    def count_outcomes(self) -> None:
+        self._heads = np.zeros((self.states, self.actions + 1), np.int64)
+        self._outcomes = np.zeros(_FIRST_OUTCOMES, kernel.OUTCOME)
+        self._gather()
+
+    @property
+    def outcomes(self) -> kernel.Records:
+        """Those that have been counted, in the order in which they first came."""
+        return self._outcomes[1 : self.agent["outcomes"] + 1]
+
+    @property
+    def start_counts(self) -> Offsets:
+        return self._heads[:, -1]
 
     def relearn(self, history: Iterable[kernel.Records]) -> None:
         """Count and learn from past steps again, as if nothing had been tried before them."""
@@ -101,13 +123,29 @@ class Loop:
         for steps in history:
             kernel.relearn(*self.arrays[:5], steps)
 
-    def follow(self, episodes: Iterable[Episode]) -> None:
+    def follow(self, episodes: Iterable[Episode], first_cue: int = 0) -> None:
         """Play these episodes in turn, over and over. One under way goes on as the first."""
         self.script = encode(episodes)
-        self.agent["cue"] = 0
+        self.agent["cue"] = first_cue
         self._gather()
         if self.in_episode:
             kernel.take_cue(self.agents, self.q, self.script)
+
+    def take_turns(self, cues: Sequence[Cue]) -> None:
+        """Follow one cue for each task, in step with the world's turns. Each role is a copy of its
+        task, so an episode under way goes on from the same state of that."""
+        agent = self.agent
+        if self.in_episode:
+            agent["believed"] = agent["acting"] - self.script["role"][agent["cue"]]
+        self.follow([[cue] for cue in cues], (agent["begun"] - self.in_episode) % len(cues))
+        agent["cue_steps"] = agent["episode_steps"]
+
+    @contextmanager
+    def action_kept(self) -> Iterator[None]:
+        """For a change of script while the action that was chosen is being carried out."""
+        kept = self.agent["action"], self.agent["random"]
+        yield
+        self.agent["action"], self.agent["random"] = kept
 
     def cut_episode(self) -> None:
         self.agent["episode_steps"] = -1
@@ -150,10 +188,10 @@ class Loop:
                 stop = min(until_step, self._checkpoint, self.settings.steps, chunk)
                 signal = self._driver.drive(self, stop, until_episode)
                 self.on_progress(self.steps)
+                if signal & kernel.FULL:
+                    self._make_room()
                 if signal & kernel.SURPRISED:
                     return True
-                if signal & kernel.LOG_FULL:
-                    self.flush()
             return False
         finally:
             self.flush()
@@ -182,7 +220,16 @@ class Loop:
         self.q = np.ascontiguousarray(np.concatenate([self.q, fresh]))
         untried = np.zeros((more, *self._trials.shape[1:]), kernel.TRIAL)
         self._trials = np.concatenate([self._trials, untried], dtype=kernel.TRIAL)
+        if len(self._outcomes):
+            self._heads = np.pad(self._heads, ((0, more), (0, 0)))
         self._gather()
+
+    def _make_room(self) -> None:
+        self.flush()
+        if self.agent["outcomes"] + 1 == len(self._outcomes):
+            more = np.zeros_like(self._outcomes)
+            self._outcomes = np.concatenate([self._outcomes, more], dtype=kernel.OUTCOME)
+            self._gather()
 
     def _edges_of(self, memory: Payoffs) -> kernel.Records:
         edges = np.zeros(memory.next.shape[::-1], kernel.EDGE)
@@ -200,6 +247,8 @@ class Loop:
             targets,
             self.script,
             self._log,
+            self._heads,
+            self._outcomes,
         )
         """The kernel's arguments."""
         assert all(array.flags.c_contiguous for array in self.arrays), "`specialised` relies on it"

@@ -6,76 +6,56 @@ All of them go on learning between plans, as QRM's states do.
 """
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 import numpy as np
 
-from rmlang.learning.experience import Experience
+from rmlang.learning.counts import Counts
+from rmlang.learning.earning import Earning
 from rmlang.learning.loop import Loop
 from rmlang.learning.script import Cue, Episode
+from rmlang.learning.survey import Survey, rough_plan, unhurried
 from rmlang.model.alphabet import EMPTY
-from rmlang.model.arrays import Floats
-from rmlang.model.mdp import Mdp
 from rmlang.model.payoffs import Payoffs
-from rmlang.planning.solver import best_returns, solve
 
-_ERRAND_DISCOUNT = 0.95
-"""Only orders routes by their length, so the world's own discount plays no part."""
 _STRAY_LABEL, _FATAL_LABEL = 0.2, 1e-4
 """The share of an errand's worth that is left after another letter on the way."""
 _MOST_ERRANDS = 128
 
 
 class Planner:
-    def __init__(self, loop: Loop, experience: Experience) -> None:
-        self._loop, self._experience = loop, experience
-        self.tries = 1
-        """The survey seeks actions that were tried fewer times than this."""
+    def __init__(self, loop: Loop) -> None:
+        self._loop, self._counts = loop, Counts(loop, endings_are_sure=False)
+        self.earning, self.survey = Earning(loop), Survey(loop, self._counts)
         self.errands: dict[int, Cue] = {}
         """For each letter that can be produced, the stage that does."""
 
-    def replan(self, hypothesis: Payoffs) -> None:
+    def replan(self, hypothesis: Payoffs, is_new: bool = False) -> None:
         """Plan every role afresh. Call this between episodes."""
-        loop, model = self._loop, self._experience.model()
+        loop, model = self._loop, self._counts.model()
         hypothesis = hypothesis.widened(len(loop.alphabet))
         letters = self._letters_to_seek()
-        self._survey = self._unhurried(replace(hypothesis, reward=np.zeros_like(hypothesis.reward)))
-        errands = self._unhurried(self._errands(hypothesis, letters))
-        memory, (_, self._first_survey, first_errand) = Payoffs.side_by_side(
-            [hypothesis, self._survey, errands]
-        )
-        # Only the survey goes after the unknown; earning counts on the worst from it.
-        unknown = loop.settings.initial
-        if unknown is None:
-            unknown = -float(best_returns(-hypothesis, loop.discount).max())
-        sizes = [len(hypothesis), len(self._survey), len(errands)]
+        survey = self.survey.role([hypothesis], len(hypothesis))
+        errands = unhurried(self._errands(hypothesis, letters), loop)
+        memory, (*_, first_errand) = Payoffs.side_by_side([hypothesis, survey, errands])
+        unknown = self.earning.unknown(hypothesis)
+        sizes = [len(hypothesis), len(survey), len(errands)]
         loop.remember(memory, np.repeat([unknown, 1.0, 0.0], sizes))
 
-        self.earning = _plan(model, hypothesis, unknown, precision=1e-4)
-        """The planned Q-values of the hypothesis, which learning between plans leaves alone."""
-        loop.q[:, : len(hypothesis)] = self.earning
+        self.earning.replan(model, hypothesis, unknown, is_new)
+        loop.q[:, : len(hypothesis)] = self.earning.q
         self.errands = {}
         if letters:
-            loop.q[:, first_errand:] = plans = _plan(model, errands, 0.0)
-            attainable = plans[model.starts].max(axis=(0, 2)) > 0
+            loop.q[:, first_errand:] = plans = rough_plan(model, errands)
+            attainable = plans[model.starts].max(axis=(0, 2), initial=0) > 0
             self.errands = {
                 letter: Cue(first_errand + index, 0.0, seeks=True)
                 for index, letter in enumerate(letters)
                 if attainable[index]
             }
-        self.replan_survey()
-
-    def replan_survey(self) -> None:
-        model = self._experience.model(at_least=self.tries)
-        plan = _plan(model, self._survey.widened(len(model.alphabet)), 1.0)
-        self._loop.q[:, self._first_survey : self._first_survey + len(self._survey)] = plan
-        self.survey_is_done = bool(len(model.starts)) and not plan[model.starts, 0].any()
+        self.survey.replan()
 
     def earn(self) -> Cue:
         return Cue(0, self._loop.settings.epsilon, tracks=True)
-
-    def survey(self) -> Cue:
-        return Cue(self._first_survey, 0.0, tracks=True, seeks=True)
 
     def wander(self, steps: int) -> Cue:
         return Cue(0, 1.0, steps, tracks=True)
@@ -99,10 +79,3 @@ class Planner:
         wanted = np.array(letters, int)[:, None] == np.arange(len(price))
         stay = np.indices(wanted.shape, np.int32)[0]
         return Payoffs(stay, wanted.astype(float), np.where(wanted, 0.0, price))
-
-    def _unhurried(self, role: Payoffs) -> Payoffs:
-        return replace(role, carry=role.carry * (_ERRAND_DISCOUNT / self._loop.discount))
-
-
-def _plan(model: Mdp, role: Payoffs, unknown: float, precision: float = 0.1) -> Floats:
-    return solve(model, role, everywhere=True, unknown=unknown, precision=precision).action_values()

@@ -14,12 +14,17 @@ class Published(HiddenMachineLearner):
     def train(self) -> None:
         loop = self.loop
         loop.remember(self.hypothesis, self.optimism(self.hypothesis))
-        loop.follow([[Cue(0, self.settings.epsilon)]])
         while True:
-            # Noisy outputs are estimated again now and then, from all the episodes.
-            loop.advance(1000 + loop.steps // 10 if self.settings.noise else NEVER)
-            loop.finish_episode()
+            self.gather_evidence()
             self._adopt_new_hypothesis()
+
+    def gather_evidence(self) -> None:
+        """Run QRM until an episode is a counterexample."""
+        loop = self.loop
+        loop.follow([[Cue(0, self.settings.epsilon)]])
+        # Noisy outputs are estimated again now and then, from all the episodes.
+        loop.advance(1000 + loop.steps // 10 if self.settings.noise else NEVER)
+        loop.finish_episode()
 
     def policies(self) -> list[Policy]:
         return [self.greedy(self.hypothesis, self.loop.q)]

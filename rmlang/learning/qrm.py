@@ -1,4 +1,4 @@
-"""QRM: every state of every given machine learns from each step."""
+"""QRM without planning: every state of every given machine learns from each step."""
 
 from collections.abc import Sequence
 
@@ -22,7 +22,6 @@ class Qrm(Strategy):
         self._history: list[kernel.Records] = []
         loop.foresee_letters()
         self._tabulate()
-        loop.follow([[Cue(first, self.settings.epsilon)] for first in self._firsts])
         if loop.meets_new_letters:
             loop.record(self._history.append)
             loop.on_new_letter = self._catch_up
@@ -42,6 +41,7 @@ class Qrm(Strategy):
         self._parts = [Payoffs.of(task) for task in self._tasks]
         memory, self._firsts = Payoffs.side_by_side(self._parts)
         loop.remember(memory, np.concatenate([self._initial(part) for part in self._parts]))
+        loop.take_turns([Cue(first, self.settings.epsilon, tracks=True) for first in self._firsts])
 
     def _initial(self, task: Payoffs) -> Floats:
         if self.settings.shaping and task.reward.any():
@@ -52,10 +52,7 @@ class Qrm(Strategy):
     def _catch_up(self) -> None:
         """A new letter can reveal machine states, which then learn from all the steps so far."""
         loop = self.loop
-        turn = loop.agent["cue"]
-        within_task = loop.agent["acting"] - self._firsts[turn]
-        self._tabulate()
-        loop.agent["acting"] = self._firsts[turn] + within_task
-        loop.script["role"] = self._firsts
+        with loop.action_kept():
+            self._tabulate()
         loop.flush()
         loop.relearn(self._history)

@@ -8,11 +8,12 @@ import contextlib
 import functools
 import operator
 import random
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from rmlang.diagnostics import RmlangError
 from rmlang.inference.verdicts import Fit
+from rmlang.learning.activities import EARNING_SHARE, REPLAN_GROWTH, Activity, Turns
 from rmlang.learning.hidden import HiddenMachineLearner
 from rmlang.learning.loop import Loop
 from rmlang.learning.planner import Planner
@@ -24,9 +25,6 @@ from rmlang.model.dfa import Dfa
 from rmlang.model.payoffs import Payoffs
 from rmlang.model.policy import Policy
 
-Activity = Callable[[int], None]
-"""Spends about that many steps."""
-
 _MOST_CUES = 500
 """A longer script would cost more to write than to play, so this one is repeated."""
 _GRACE = 30
@@ -36,25 +34,17 @@ _GRACE = 30
 class Replanning(HiddenMachineLearner):
     def __init__(self, loop: Loop, advice: Sequence[Advice] = ()) -> None:
         super().__init__(loop, advice)
-        self.planner = Planner(loop, self.experience)
+        self.planner = Planner(loop)
         self.chance = random.Random(int(loop.random.integers(2**63)))
         self._unadvised = self.new_inference(self.settings.noise)
         self._surprised = False
         self._replan()
 
     def train(self) -> None:
-        owed: dict[Activity, float] = {}
+        turns = Turns(self.loop)
         while True:
-            shares = self.activities()
-            owed = {activity: owed.get(activity, 0.0) for activity in shares}
-            activity = max(owed, key=owed.__getitem__)
-            before = self.loop.steps
-            activity(50 + before // 20)
-            spent = self.loop.steps - before
-            owed[activity] -= spent
-            for other, share in shares.items():
-                owed[other] += spent * share / sum(shares.values())
-            if self._surprised or self.loop.steps > 1.1 * self._planned_at:
+            turns.take(self.activities())
+            if self._surprised or self.loop.steps > REPLAN_GROWTH * self._planned_at:
                 self.update()
 
     def policies(self) -> list[Policy]:
@@ -66,11 +56,11 @@ class Replanning(HiddenMachineLearner):
 
     def activities(self) -> dict[Activity, float]:
         """What to do now, and each activity's share of the steps."""
-        shares: dict[Activity, float] = {self.survey: 12 if self.planner.tries == 1 else 1}
+        shares: dict[Activity, float] = {self.survey: self.planner.survey.share}
         if self.planner.errands:
             shares[self.explore] = 2
         if self.hypothesis.reward.any():
-            shares[self.earn] = 3
+            shares[self.earn] = EARNING_SHARE
             if self.advice:
                 shares[self.doubt_advice] = 0.5
         return shares
@@ -80,8 +70,8 @@ class Replanning(HiddenMachineLearner):
         while True:
             self._surprised = False
             changed = self.revise()
-            self._replan()
-            if not changed or self.planner.earning[:, 0].max() <= 0:
+            self._replan(changed)
+            if not changed or self.planner.earning.q[:, 0].max() <= 0:
                 return
             self.play([[self.planner.earn()]], 1)
             if not self._surprised:
@@ -91,20 +81,9 @@ class Replanning(HiddenMachineLearner):
         self.play([[self.planner.earn()]], steps)
 
     def survey(self, steps: int) -> None:
-        """Try the actions that were tried least."""
-        loop, planner = self.loop, self.planner
-        until = loop.steps + steps
-        loop.follow([[planner.survey()]])
-        while loop.steps < until or loop.in_episode:
-            if loop.advance(20 + loop.steps // 40):
-                self.on_surprise()
-                return
-            planner.replan_survey()
-            if planner.survey_is_done:
-                planner.tries = 2 * planner.tries + 1
-                loop.cut_episode()
-                return
-            loop.follow([[planner.survey()]])
+        survey = self.planner.survey
+        if survey.run(steps, lambda: self.loop.follow([survey.cues])):
+            self.on_surprise()
 
     def explore(self, steps: int) -> None:
         """Produce labels in random orders, which advice guides, and now and then act at random."""
@@ -149,7 +128,7 @@ class Replanning(HiddenMachineLearner):
 
     def latest_word(self) -> Word:
         """The last episode's letters, but for the empty ones."""
-        letters, _, _ = self.experience.episodes.latest()
+        letters, _, _ = self.episodes.latest()
         return tuple(letters[letters != self.loop.alphabet.number.get(EMPTY)].tolist())
 
     def on_surprise(self) -> None:
@@ -179,7 +158,6 @@ class Replanning(HiddenMachineLearner):
             length *= 2
         return length
 
-    def _replan(self) -> None:
-        self.planner.replan(self.hypothesis)
-        self._policy = self.greedy(self.hypothesis, self.planner.earning)
-        self._planned_at = self.loop.steps
+    def _replan(self, is_new: bool = False) -> None:
+        self.planner.replan(self.hypothesis, is_new)
+        self._policy, self._planned_at = self.planner.earning.policy, self.loop.steps

@@ -21,6 +21,8 @@ class Cue(NamedTuple):
     """Whether the role is a copy of the hypothesis, to be entered at the state now believed."""
     seeks: bool = False
     """Whether the stage is over once the role takes a final step, or has nothing to gain."""
+    action: int = -1
+    """One to take whatever the Q-values say."""
 
 
 type Episode = Sequence[Cue]

@@ -23,7 +23,11 @@ class Strategy(ABC):
         """Take all the run's steps, or return why that could not be done."""
         with contextlib.suppress(OutOfSteps):
             self.train()
+        self.conclude()
         return None
+
+    def conclude(self) -> None:  # noqa: B027
+        """Take the last steps into account."""
 
     def learned(self) -> Learned | None:
         """The hypothesis, where the machine is hidden."""

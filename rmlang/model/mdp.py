@@ -7,6 +7,9 @@ from rmlang.model.alphabet import Alphabet
 from rmlang.model.arrays import Bools, Floats, Ints, Offsets
 lazy from rmlang.views.world_svg import world_svg
 
+_VANISHED = 1e-10
+"""A weight at which a reward no longer shows in any figure."""
+
 
 @dataclass(frozen=True, eq=False)
 class Variable:
@@ -62,8 +65,8 @@ class Mdp:
 
     @property
     def may_end(self) -> bool:
-        """Whether the environment can end an episode by itself."""
-        return bool(self.ends.any())
+        """Whether the environment can end an episode by itself, while the future still counts."""
+        return bool(self.ends.any()) or self.discount**self.horizon > _VANISHED
 
     def outcomes(self, state: int, action: int) -> range:
         pair = state * len(self.actions) + action

@@ -1,25 +1,37 @@
 """A policy with a finite memory."""
 
 import operator
-from dataclasses import dataclass
+from bisect import bisect_right
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from rmlang.diagnostics import error
 from rmlang.model.alphabet import Alphabet, Labels, letter_of
-from rmlang.model.arrays import Ints
+from rmlang.model.arrays import Ints, Offsets
+
+NO_SWITCHES: Offsets = np.zeros((0, 4), np.int64)
 
 
 @dataclass(frozen=True, eq=False)
 class Policy:
-    """Memory starts at 0. A letter outside the alphabet leaves it as it is."""
+    """Memory starts at 0. A letter outside the alphabet leaves the machine's part of it as it is.
+
+    A policy with `switches` watches the clock. Its memory is then the machine's state, plus the
+    steps taken times the number of those states.
+    """
 
     alphabet: Alphabet
     memory: Ints
-    """The next memory, indexed by [memory, letter]."""
+    """The machine's next state, indexed by [state of the machine, letter]."""
     actions: Ints
-    """Indexed by [state, memory]."""
+    """At the first step, indexed by [world state, state of the machine]."""
+    switches: Offsets = field(default_factory=NO_SWITCHES.copy)
+    """Rows of (step, world state, state of the machine, action from that step on), by step."""
+    first_action: int = 0
+    """What the environment calls the action that the tables number 0."""
 
     def act(self, state: int, memory: int = 0) -> int:
         """The action to take; the first one in a state that training never met."""
@@ -29,28 +41,51 @@ class Policy:
                 help="`rmlang.state_numbers(spec)` gives the function from an observation to its "
                 'number; in an exported environment, the observation is under "world"',
             )
-        state, memory = number, self._checked(memory)
-        return int(self.actions[state, memory]) if state < len(self.actions) else 0
+        step, own = self._parts(memory)
+        action = int(self.actions[number, own]) if number < len(self.actions) else 0
+        if step and (later := self._switches_at.get((number, own))):
+            passed = bisect_right(later, step, key=operator.itemgetter(0))
+            action = later[passed - 1][1] if passed else action
+        return self.first_action + action
 
     def remember(self, memory: int, labels: Labels) -> int:
         """The memory after a step that yielded these labels."""
-        memory = self._checked(memory)
+        step, own = self._parts(memory)
         letter = self.alphabet.number.get(letter_of(labels).intersection(self.alphabet.labels))
-        return memory if letter is None else int(self.memory[memory, letter])
+        own = own if letter is None else int(self.memory[own, letter])
+        return min(step + 1, self._last_switch) * len(self.memory) + own
 
     def remembers_like(self, other: Policy) -> bool:
+        """But for the clock."""
         return self.alphabet == other.alphabet and np.array_equal(self.memory, other.memory)
 
     def acts_like(self, other: Policy) -> bool:
-        return self.remembers_like(other) and np.array_equal(self.actions, other.actions)
+        return self is other or (
+            self.remembers_like(other)
+            and np.array_equal(self.actions, other.actions)
+            and np.array_equal(self.switches, other.switches)
+        )
 
-    def _checked(self, memory: int) -> int:
-        if (number := whole_number(memory)) is None or not 0 <= number < len(self.memory):
+    @cached_property
+    def _last_switch(self) -> int:
+        return int(self.switches[:, 0].max(initial=0))
+
+    @cached_property
+    def _switches_at(self) -> dict[tuple[int, int], list[tuple[int, int]]]:
+        found: dict[tuple[int, int], list[tuple[int, int]]] = {}
+        for step, state, own, action in self.switches.tolist():
+            found.setdefault((state, own), []).append((step, action))
+        return found
+
+    def _parts(self, memory: int) -> tuple[int, int]:
+        """The step, and the machine's state."""
+        size = len(self.memory)
+        if (number := whole_number(memory)) is None or not 0 <= number // size <= self._last_switch:
             raise error(
                 f"this policy has no memory state {memory!r:.80}",
                 help="memory starts at 0, and `remember(memory, labels)` gives the next",
             )
-        return number
+        return divmod(number, size)
 
 
 def whole_number(value: Any) -> int | None:

@@ -9,7 +9,7 @@ from rmlang.model.alphabet import Trace
 from rmlang.model.machine import RewardMachine
 from rmlang.model.policy import Policy
 from rmlang.model.sample import Sample
-from rmlang.model.settings import Settings
+from rmlang.model.settings import SETTINGS_OF, Settings
 from rmlang.model.spec import Constant
 lazy from rmlang.views.source import machine_source
 
@@ -76,6 +76,21 @@ class Run:
     """The swept values of this run."""
     traces: Sample | None = None
     """The training episodes, if they were asked for."""
+    horizon_counted: bool = True
+    """False in old run folders, whose exact figures are those of endless episodes."""
+
+    @property
+    def method(self) -> str:
+        """The algorithm, with a plus if it has a paper and was not run as that gives it."""
+        differs = "paper" in SETTINGS_OF.get(self.algorithm, ()) and not self.settings.paper
+        return self.algorithm + "+" * differs
+
+    @property
+    def name(self) -> str:
+        """The learn block's, with the plus that its algorithm has."""
+        if self.learn == self.algorithm:
+            return self.method
+        return f"{self.learn} ({self.method})" if self.method != self.algorithm else self.learn
 
     @property
     def dropped_advice(self) -> tuple[str, ...]:

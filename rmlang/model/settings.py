@@ -22,6 +22,8 @@ class Settings:
     initial: float | None = None
     """The first Q-value."""
     memory: Literal["machine", "labels", "none"] = "machine"
+    plan: bool = True
+    """Whether `qrm` plans on the counts of its steps."""
     shaping: bool = False
     causes: bool | None = None
     """None uses the causes where the environment has a model to verify them against."""
@@ -41,17 +43,19 @@ _HIDDEN = _COMMON | {"max_states", "prove"}
 SETTINGS_OF: Mapping[str, frozenset[str]] = frozendict(
     {
         "qlearning": _COMMON | {"memory", "causes", "paper"},
-        "qrm": _COMMON | {"shaping", "causes", "paper"},
+        "qrm": _COMMON | {"plan", "shaping", "causes", "paper"},
         "jirp": _HIDDEN | {"paper"},
         "srmi": _HIDDEN | {"noise", "paper"},
         "advisorl": _HIDDEN | {"noise", "advice", "paper"},
-        "averaging": _HIDDEN | {"noise"},
+        "averaging": _HIDDEN | {"noise", "paper"},
         "active": _HIDDEN | {"noise", "advice"},
     }
 )
 """Every algorithm takes `task` too."""
 
 GIVEN_THE_MACHINE = frozenset({"qlearning", "qrm"})
+WITHOUT_PLANNING = ("paper", "rate", "shaping")
+"""The settings with which `qrm` does not plan."""
 NEEDS_NOISE = frozenset({"srmi", "averaging"})
 OWN_REWARDS = "environment"
 """The task that stands for a Gymnasium environment's own rewards."""

@@ -14,6 +14,10 @@ class SteppedWorld(Protocol):
     def actions(self) -> int: ...
 
     @property
+    def first_action(self) -> int:
+        """What the environment calls the action that `step` numbers 0."""
+
+    @property
     def labels(self) -> tuple[str, ...]:
         """The labels that are known beforehand. Letters may bring others."""
 

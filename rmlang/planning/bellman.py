@@ -299,7 +299,7 @@ def spread_forward(
 
 @lean_kernel
 def search_breadth_first(
-    product: Product, roots: Ints, goal: Bools, work: Ints, odds: Floats
+    product: Product, roots: Ints, goal: Bools, work: Ints, odds: Floats, log_probability: Floats
 ) -> tuple[int, int]:
     """The nearest (node, outcome) whose step is a `goal`, by the likeliest of the shortest ways.
     It is (-1, -1) if there is none.
@@ -322,7 +322,7 @@ def search_breadth_first(
             arrives = goal[memory, product.letter[outcome], 1 if product.ends[outcome] else 0]
             if not arrives and (weight == 0 or 0 <= depth[target] <= depth[node]):
                 continue
-            likelihood = odds[node] + np.log(product.probability[outcome])
+            likelihood = odds[node] + log_probability[outcome]
             if arrives:
                 if likelihood > best:
                     found, best = (node, outcome), likelihood

@@ -43,7 +43,9 @@ def shortest_path(
     nodes = mdp.states * len(automaton)
     work, log_odds = np.full((4, nodes + 1), -1, np.int32), np.zeros(nodes)
     log_odds[mdp.starts] = np.log(mdp.start_probability)
-    node, last = bellman.search_breadth_first(product, mdp.starts, goals, work, log_odds)
+    node, last = bellman.search_breadth_first(
+        product, mdp.starts, goals, work, log_odds, np.log(mdp.probability)
+    )
     if node < 0:
         return None
     outcomes, (parent, via) = [last], work[:2]

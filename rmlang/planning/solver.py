@@ -1,4 +1,4 @@
-"""Values of a world under a machine: the best ones, or those of a given policy."""
+"""Values of endless episodes in a world under a machine: the best ones, or a given policy's."""
 
 from dataclasses import dataclass
 
@@ -11,8 +11,10 @@ from rmlang.model.arrays import Floats, Ints
 from rmlang.model.mdp import Mdp
 from rmlang.model.payoffs import Payoffs
 from rmlang.planning import bellman
-from rmlang.planning.shortcut import Shortcut
+lazy from rmlang.planning.elimination import Elimination
 
+PRECISION = 1e-10
+"""Of an exact value, as a share of it."""
 _ANY_ACTION = np.empty((0, 0), np.int32)
 _OUTCOMES_PER_CALL = 10_000_000
 """Kernels ignore Ctrl-C, so each call is kept short."""
@@ -24,6 +26,8 @@ class Solution:
     """Averaged over the starts."""
     values: Floats
     """Indexed by [machine state, world state]. Only nodes that were solved for mean anything."""
+    nodes: Ints
+    """Those, as indices into the flattened `values`."""
     product: bellman.Product
 
     def action_values(self) -> Floats:
@@ -40,7 +44,7 @@ def solve(
     *,
     everywhere: bool = False,
     unknown: float = 0.0,
-    precision: float = 1e-10,
+    precision: float = PRECISION,
     negligible: float = 0.0,
 ) -> Solution:
     """Solve the nodes that the start can reach or, with `everywhere`, all of them.
@@ -60,15 +64,17 @@ def solve(
     allowed = max(precision * (1 - mdp.discount), 1e-15), negligible * (1 - mdp.discount)
     budget = _OUTCOMES_PER_CALL * mdp.states // (len(mdp.successor) + mdp.states) + 1
     component = sweep = 0
-    shortcut = Shortcut(equations, 1 if policy is not None else len(mdp.actions))
+    elimination = None
     while component < count:
         component, sweep = bellman.settle(
             product, order, bounds, values, equations, *allowed, component, sweep, budget
         )
         if sweep:
-            shortcut.offer(component, int(bounds[component + 1] - bounds[component]), sweep)
+            choices = 1 if policy is not None else len(mdp.actions)
+            elimination = elimination or Elimination(equations, choices)
+            elimination.offer(component, int(bounds[component + 1] - bounds[component]), sweep)
     value = float(values[mdp.starts] @ mdp.start_probability)
-    return Solution(value, values.reshape(len(payoffs), mdp.states), product)
+    return Solution(value, values.reshape(len(payoffs), mdp.states), order[: bounds[-1]], product)
 
 
 def policy_value(

@@ -51,9 +51,13 @@ def _panels(groups: Sequence[Group]) -> dict[str, dict[str, Group]]:
     alone = len({group.learn for group in groups}) == 1
     panels: dict[str, dict[str, Group]] = {}
     for group in groups:
-        sweep, name, heading = list(group.sweep.items()), group.learn, group.task
+        sweep, name, heading = list(group.sweep.items()), group.runs[0].name, group.task
         if alone and sweep:
-            name, heading = assignments(dict([sweep.pop()])), f"{group.learn} on {group.task}"
+            last = dict([sweep.pop()])
+            if "paper" in last:  # Then only some lines have a plus.
+                name = f"{name}, {assignments(last)}"
+            else:
+                name, heading = assignments(last), f"{name} on {group.task}"
         heading += f", {assignments(dict(sweep))}" if sweep else ""
         panels.setdefault(heading, {})[name] = group
     return panels

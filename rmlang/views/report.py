@@ -80,7 +80,7 @@ def _group(
     yield f"<h2>{escape(title(group))} {_tag('small', story.whose(group))}</h2>"
     taken = SETTINGS_OF.get(run.algorithm, frozenset())
     settings = {n: v for n, v in asdict(run.settings).items() if n in taken and v not in (None, ())}
-    yield _tag("p", f"{run.algorithm}: {assignments(settings)}", "note")
+    yield _tag("p", f"{run.method}: {assignments(settings)}", "note")
     if run.constants:
         yield _tag("p", f"constants: {assignments(run.constants)}", "note")
 

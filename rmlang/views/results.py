@@ -30,9 +30,13 @@ def comparison(results: Results) -> list[Column]:
     def column(heading: str, cell: Callable[[Group], str], numeric: bool = False) -> Column:
         return Column(heading, [cell(group) for group in groups], numeric)
 
-    columns = [column("learn", lambda group: group.learn)]
     if any(run.algorithm != run.learn for run in results):
-        columns.append(column("algorithm", lambda group: group.runs[0].algorithm))
+        columns = [
+            column("learn", lambda group: group.learn),
+            column("algorithm", lambda group: group.runs[0].method),
+        ]
+    else:
+        columns = [column("learn", lambda group: group.runs[0].method)]
     columns.append(column("task", lambda group: group.task))
     for name in swept_names(results):
         columns.append(Column(name, [literal(group.sweep.get(name, "")) for group in groups], True))
@@ -52,6 +56,10 @@ def footnotes(results: Results) -> Iterator[str]:
     if (seeds := max((len(group.runs) for group in results.groups), default=1)) > 1:
         some = "" if len(results) == seeds * len(results.groups) else "up to "
         yield f"Figures are medians of {some}{seeds} seeds; an unsolved one counts as infinite."
+    if any(run.method != run.algorithm for run in results):
+        yield "+ Not as published: rmlang's own, improved version. `paper = true` is the paper's."
+    if old := sum(not (run.horizon_counted or run.sampled) for run in results):
+        yield f"An earlier rmlang scored {counted(old, 'run')}, as if episodes had no `horizon`."
     if any(run.sampled for run in results):
         yield "~ Estimated from episodes: the environment has no model, so no optimum is known."
     if any(group.standard_error for group in results.groups):
@@ -98,7 +106,8 @@ def swept_names(runs: Iterable[Run]) -> list[str]:
 
 
 def title(one: Group | Run) -> str:
-    return f"{one.learn} on {one.task}" + f" with {assignments(one.sweep)}" * bool(one.sweep)
+    name = (one.runs[0] if isinstance(one, Group) else one).name
+    return f"{name} on {one.task}" + f" with {assignments(one.sweep)}" * bool(one.sweep)
 
 
 def seeds_text(seeds: Sequence[int]) -> str:
@@ -146,7 +155,12 @@ def _solved(group: Group) -> str:
 def _solved_at(group: Group) -> str:
     if group.optimum is None:
         return "-"
-    return "never" if group.solved_at is None else f"{group.solved_at:,.0f}"
+    if group.solved_at is not None:
+        return f"{group.solved_at:,.0f}"
+    # A run that gave up did not have all its steps, so it cannot say "never".
+    if stopped := sum(run.failure is not None for run in group.runs):
+        return "gave up" + f" {stopped}/{len(group.runs)}" * (len(group.runs) > 1)
+    return "never"
 
 
 def _seconds(group: Group) -> str:
@@ -169,7 +183,10 @@ def _machine(group: Group) -> str:
 def _differing_settings(groups: Sequence[Group]) -> list[str]:
     settings = [group.runs[0].settings for group in groups]
     names = [field.name for field in fields(Settings) if field.name != "seeds"]
-    return [name for name in names if len({getattr(one, name) for one in settings}) > 1]
+    # Without planning, `qrm+` is another learner than by default, even where it stands alone.
+    unplanned = {"plan"} if any(not (one.plan or one.paper) for one in settings) else set()
+    differing = {name for name in names if len({getattr(one, name) for one in settings}) > 1}
+    return [name for name in names if name in differing - {"plan"} | unplanned]
 
 
 def _own(group: Group, names: Iterable[str]) -> dict[str, object]:

@@ -10,6 +10,7 @@ import rmlang
 from rmlang.analysis.judge import Judge
 from rmlang.model.payoffs import Payoffs
 from rmlang.model.policy import Policy
+from rmlang.planning import bellman
 from rmlang.planning.solver import solve
 from tests.oracles import exact_value, small_specs, values_of_all_policies
 
@@ -50,7 +51,7 @@ def test_a_policy_with_any_memory_has_the_value_of_its_linear_system(spec, seed)
 
 def corridor(length, transitions, discount=0.95):
     spec = rmlang.loads(f"""
-        environment grid {{ map = "@{"." * (length - 1)}g"; discount = {discount} }}
+        environment grid {{ map = "@{"." * (length - 1)}g"; discount = {discount}; horizon = 1e9 }}
         labels {{ goal = at "g" }}
         machine m {{ start s; {transitions} }}
     """)
@@ -74,7 +75,7 @@ def test_an_optimum_of_zero_is_exactly_zero_though_a_bait_pays_first(discount):
           var s: 0..4 = 0
           action stroll {{ 0.3: s = (s + 1) % 5; 0.7: s = (s + 3) % 5 }}
           action bite {{ nothing }}
-          discount = {discount}
+          discount = {discount}; horizon = 5000
         }}
         labels {{ bite = action == bite; home = s == 0 }}
         machine m {{
@@ -117,3 +118,25 @@ def test_a_wandering_policy_at_the_highest_discount_has_the_value_of_its_linear_
     expected = exact_value(mdp, machine, lambda state, at, memory: actions[state, 0])
     value = solve(mdp, Payoffs.of(machine), actions.repeat(2, axis=1)).value
     assert value == pytest.approx(expected, rel=1e-7)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_long_chain_with_setbacks_takes_few_sweeps(order, monkeypatch):
+    size, calls, settle = 30_000, [], bellman.settle
+    actions = ["action on { 0.9: x = x + 1; 0.1: x = max(x - 1, 0) }", "action back { x = 0 }"]
+    spec = rmlang.loads(f"""
+        environment mdp {{
+          var x: 0..{size} = 0; {"; ".join(actions[::order])}
+          end when x == {size}; discount = 0.999; horizon = 1e9
+        }}
+        labels {{ goal = x == {size} }}
+        machine m {{ start s; s -> s on goal reward 1 }}
+    """)
+    monkeypatch.setattr(bellman, "settle", lambda *work: calls.append(1) or settle(*work))
+    # `onward` is the discount that getting one step further is expected to cost.
+    onward, expected = 1.0, 1 / 0.999
+    for place in range(size):
+        onward = 0.999 * 0.9 / (1 - 0.999 * 0.1 * (onward if place else 1))
+        expected *= onward
+    assert Judge(spec.mdp, spec.machines["m"]).optimum == pytest.approx(expected, rel=1e-8, abs=0)
+    assert len(calls) < 5

@@ -134,7 +134,7 @@ def test_defaults_reach_the_blocks_that_can_use_them():
         learn mine = active {}
     """).learns
     assert [(one.name, one.algorithm, one.tasks, one.settings) for one in learns] == [
-        ("qrm", "qrm", ("one", "two"), Settings(steps=1000, shaping=True)),
+        ("qrm", "qrm", ("one", "two"), Settings(steps=1000, plan=False, shaping=True)),
         ("qlearning", "qlearning", ("two",), Settings(steps=5, memory="labels")),
         ("srmi", "srmi", ("two", "one"), Settings(steps=1000)),
         ("advisorl", "advisorl", ("two",), Settings(steps=1000, advice=("x", "y"))),

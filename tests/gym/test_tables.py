@@ -49,7 +49,8 @@ def test_every_learner_solves_the_example(name):
 
 @pytest.mark.parametrize("identifier", ["FrozenLake-v1", "CliffWalkingSlippery-v1"])
 def test_own_rewards_have_the_optimum_of_the_environments_own_table(identifier):
-    spec = spec_of(identifier, rest="learn qlearning { task = environment; memory = none }")
+    learn = "learn qlearning { task = environment; memory = none }"
+    spec = spec_of(identifier, "horizon = 5000", learn)
     (run,) = rmlang.run(spec, steps=100)
     assert run.optimum == pytest.approx(best_own_return(gymnasium.make(identifier).unwrapped, 0.95))
 

@@ -250,8 +250,9 @@ def test_the_same_samples_give_the_same_machine():
 def test_minimal_needs_a_proof(monkeypatch):
     sample = sample_of(ABC, record(sequence([0, 1, 2], 3), 100, 10))
     assert Inference().fit(sample).minimal
-    monkeypatch.setattr(minimise, "_PROVE", 0)
+    monkeypatch.setattr(minimise, "_PROVE", 1)
     assert not Inference().fit(sample).minimal
+    assert Inference(proof_effort=1e5).fit(sample).minimal
     assert Inference(prove=True).fit(sample).minimal
 
 

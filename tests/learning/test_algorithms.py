@@ -74,9 +74,9 @@ def test_a_memory_of_labels_is_enough_where_order_is_implied(memory, solves, rew
 
 
 @pytest.mark.parametrize("name", ["harvest.rm", "shop.rm", "door.rm", "gems.rm"])
-@pytest.mark.parametrize("shaping", ["false", "true"])
-def test_qrm_solves_the_examples(name, shaping):
-    assert_solved(rmlang.run(example(name, f"qrm {{ shaping = {shaping}; steps = 100_000 }}")))
+@pytest.mark.parametrize("setting", ["plan = true", "plan = false", "shaping = true"])
+def test_qrm_solves_the_examples(name, setting):
+    assert_solved(rmlang.run(example(name, f"qrm {{ {setting}; steps = 100_000 }}")))
 
 
 def test_qrm_learns_several_tasks_together():
@@ -93,6 +93,7 @@ def test_qrm_learns_several_tasks_together():
         ("shop.rm", "jirp { steps = 10_000 }"),
         ("harvest.rm", "srmi { noise = 0.4; steps = 30_000 }"),
         ("mining.rm", "averaging { noise = 0.4; steps = 100_000 }"),
+        ("mining.rm", "averaging { noise = 0.4; paper = true; steps = 100_000 }"),
         ("mining.rm", "active { noise = 0.4; steps = 50_000 }"),
         ("office/patrol.rm", "jirp { paper = true; steps = 300_000 }"),
     ],

@@ -93,7 +93,7 @@ def test_a_stepped_world_whose_alphabet_grows_gives_the_run_of_its_table(
 ):
     mdp, task = world_and_task(name, constants)
     # The default first Q-value comes from the rewards, which the letters only reveal in time.
-    settings = Settings(steps=6000, initial=2)
+    settings = Settings(steps=6000, initial=2, plan=False)
     stepped = train(algorithm, StepDriver(SteppedTable(mdp, task, seed=5)), task, settings)
     assert stepped == train(algorithm, TableDriver(mdp, [task], seed=5), task, settings)
 
@@ -101,7 +101,7 @@ def test_a_stepped_world_whose_alphabet_grows_gives_the_run_of_its_table(
 @pytest.mark.parametrize("algorithm", ["qrm", "jirp", "active"])
 def test_both_drivers_give_one_run_under_default_settings(algorithm):
     mdp, task = world_and_task("office/deliver.rm", {})
-    settings = Settings(steps=8000)
+    settings = Settings(steps=8000, plan=False)
     stepped = train(algorithm, StepDriver(SteppedTable(mdp, task, seed=5)), task, settings)
     assert stepped == train(algorithm, TableDriver(mdp, [task], seed=5), task, settings)
 
@@ -131,7 +131,8 @@ def test_rewards_follow_their_distributions():
         }
     """)
     task = spec.machines["m"]
-    _, rewards, _ = train("qrm", TableDriver(spec.mdp, [task], 0), task, Settings(steps=40_000))
+    settings = Settings(steps=40_000, plan=False)
+    _, rewards, _ = train("qrm", TableDriver(spec.mdp, [task], 0), task, settings)
     skewed, flat = np.array(rewards).reshape(-1, 2).T
     shares = [0.05, 0.25, 0.5, 0.9]
     reference = np.random.default_rng(0).triangular(0, 1, 4, 200_000)

@@ -1,0 +1,128 @@
+from collections import Counter
+from pathlib import Path
+
+import gymnasium
+import pytest
+
+import rmlang
+from rmlang.learning.counts import Counts
+from rmlang.learning.drivers import TableDriver
+from rmlang.learning.loop import Loop
+from rmlang.learning.qrm import Qrm
+from rmlang.model.settings import Settings
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+LOOP = '''
+    environment grid {
+      map = """
+        a...........
+        ............
+        .....@......
+        ...........b
+      """
+      slip = 0.2; discount = 0.999
+    }
+    labels { a = at "a"; b = at "b" }
+    machine task { start s; s -> t on a; t -> s on b reward 1 }
+'''
+
+
+def office(learn):
+    return rmlang.loads(f'import "office/deliver.rm"\n{learn}', name=str(EXAMPLES / "test.rm"))
+
+
+def test_the_counts_are_those_of_the_log(monkeypatch):
+    monkeypatch.setattr("rmlang.learning.loop._FIRST_OUTCOMES", 4)
+    spec = rmlang.load(EXAMPLES / "office/deliver.rm", set={"slippery": 0.3})
+    task, steps = spec.machines["deliver"], []
+    loop = Loop(TableDriver(spec.mdp, [task], 0), Settings(epsilon=0.5), 0)
+    counts = Counts(loop, endings_are_sure=True)
+    loop.record(lambda log: steps.extend(log[["state", "action", "successor", "letter"]].tolist()))
+    Qrm(loop, [task])
+    loop.advance(30_000)
+    tries, model = Counter(step[:2] for step in steps), counts.model(at_least=3)
+    expected = {one: n / tries[one[:2]] for one, n in Counter(steps).items() if tries[one[:2]] >= 3}
+    assert expected == {
+        (state, action, model.successor[at], model.letter[at]): model.probability[at]
+        for state in range(model.states)
+        for action, at in model.moves(state)
+    }
+
+
+def test_planning_takes_a_fraction_of_the_steps():
+    spec = office("learn qrm {}; learn plain = qrm { plan = false }")
+    planned, plain = rmlang.run(spec, steps=20_000, seeds=3).groups
+    assert planned.solved_at <= 2500 < plain.solved_at
+
+
+def test_a_loop_at_a_discount_near_one_is_solved():
+    assert rmlang.run(rmlang.loads(LOOP + "learn qrm { steps = 30_000 }"))[0].solved_at
+
+
+def test_tasks_that_end_on_each_others_labels_are_both_solved():
+    runs = rmlang.run(
+        rmlang.loads("""
+            environment grid { map = "c..a..@..b..d" }
+            labels { a = at "a"; b = at "b"; c = at "c"; d = at "d" }
+            machine west = ltl { !b U c }
+            machine east = ltl { !a U d }
+            learn qrm { task = all; steps = 1000 }
+        """)
+    )
+    assert [run.value for run in runs] == pytest.approx([0.95**5] * 2)
+
+
+class Bridge(gymnasium.Env):
+    """Action -1 crosses at once, but half the time ends the episode. Action 0 goes round."""
+
+    observation_space = gymnasium.spaces.Discrete(5)
+    action_space = gymnasium.spaces.Discrete(2, start=-1)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.place = 0
+        return 0, {}
+
+    def step(self, action):
+        assert action in self.action_space
+        crosses = action == -1 and self.place == 0
+        self.place = 3 if crosses else min(self.place + 1, 4) if action == 0 else self.place
+        return self.place, 0.0, crosses and self.np_random.random() < 0.5, False, {}
+
+
+def test_an_ending_by_chance_is_counted_and_actions_keep_their_start(tmp_path):
+    text = "labels { there }; machine m = ltl { F there }; learn qrm { steps = 5000 }"
+    spec = rmlang.from_gymnasium(Bridge(), lambda place: {"there": place == 4}, text)
+    (run,) = rmlang.run(spec, out=tmp_path)
+    assert run.value == pytest.approx(0.95**3)
+    assert run.policy.act(0) == rmlang.open_run(tmp_path)[0].policy.act(0) == 0
+
+
+@pytest.mark.parametrize("setting", ["paper = true", "rate = 0.1", "shaping = true"])
+def test_a_block_that_tunes_q_learning_does_not_plan(setting):
+    assert not office(f"learn qrm {{ {setting} }}").learns[0].settings.plan
+    with pytest.raises(rmlang.RmlangError, match="without planning"):
+        office(f"learn qrm {{ {setting}; plan = true }}")
+
+
+def test_a_sweep_of_shaping_compares_one_learner():
+    runs = rmlang.run(office("learn qrm { steps = 100 }"), sweep={"shaping": [False, True]})
+    assert [run.settings.plan for run in runs] == [False, False]
+
+
+def test_what_is_not_run_as_published_has_a_plus(tmp_path):
+    spec = office("learn qrm {}; learn jirp { paper = true }; learn active {}")
+    results = rmlang.run(spec, steps=300, out=tmp_path)
+    lines = repr(results).splitlines()
+    assert [line.split()[0] for line in lines[1:4]] == ["qrm+", "jirp", "active"]
+    assert any(line.startswith("+ Not as published") for line in lines)
+    for name in "curves.svg", "report.html":
+        assert ">qrm+" in (tmp_path / name).read_text()
+    assert [run.algorithm for run in results] == ["qrm", "jirp", "active"]
+    assert "+" not in repr(rmlang.run(spec, steps=300, only="jirp"))
+
+
+def test_a_run_that_gave_up_does_not_say_never():
+    results = rmlang.run(office("learn jirp { max_states = 1 }"))
+    assert "gave up" in repr(results)
+    assert "never" not in repr(results)
