@@ -6,7 +6,7 @@ import numpy as np
 
 from rmlang.diagnostics import Diagnostic
 from rmlang.inference.verdicts import Conflict, GaveUp
-from rmlang.learning import kernel
+from rmlang.learning import records
 from rmlang.learning.experience import Episodes
 from rmlang.learning.hidden import HiddenMachineLearner
 from rmlang.learning.loop import Loop
@@ -47,7 +47,7 @@ class _FromAverages(HiddenMachineLearner):
         )
 
     def _record(self, letters: Ints, rewards: Floats, end: End) -> None:
-        steps = np.zeros(len(letters), kernel.STEP)
+        steps = np.zeros(len(letters), records.STEP)
         steps["letter"], steps["reward"] = letters, rewards
         steps["first"][0], steps["end"][-1] = True, end
         self._averaged.add(steps)
@@ -77,7 +77,7 @@ class PublishedAveraging(_FromAverages, Published):
         loop.agent["watching"] = True
         self._record(letters, np.mean(samples, axis=0), end)
 
-    def _note_actions(self, steps: kernel.Records) -> None:
+    def _note_actions(self, steps: records.Records) -> None:
         """Those of the latest episode."""
         if len(firsts := np.flatnonzero(steps["first"])):
             self._actions, steps = [], steps[firsts[-1] :]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from rmlang.jit import specialised
-from rmlang.learning import kernel
+from rmlang.learning import kernel, records
 from rmlang.model.alphabet import Alphabet
 from rmlang.model.machine import RewardMachine
 from rmlang.model.mdp import Mdp
@@ -25,7 +25,7 @@ class TableDriver:
         ]
         self.alphabet = Alphabet(mdp.alphabet.labels, ()).extended(self._letters)
         self._known_as = np.full(len(self._letters), -1, np.int32)
-        self._world = np.zeros(1, kernel.WORLD)
+        self._world = np.zeros(1, records.WORLD)
         self._world["random"] = np.random.SeedSequence([seed, 1]).generate_state(1, np.uint64)
         firsts = np.cumsum([0, *(len(task.states) for task in tasks)], dtype=np.int32)[:-1]
         self._tables = kernel.Tables(
@@ -52,8 +52,8 @@ class TableDriver:
             self._known_as[new] = loop.number_of(self._letters[new])
 
 
-def _task_edges(task: RewardMachine, first: int) -> kernel.Records:
-    edges = np.zeros(task.next.shape, kernel.TASK_EDGE)
+def _task_edges(task: RewardMachine, first: int) -> records.Records:
+    edges = np.zeros(task.next.shape, records.TASK_EDGE)
     edges["next"], edges["ends"] = task.next + first, task.ends
     rewards = np.array(task.rewards, np.float64)  # A missing mode becomes NaN.
     edges["low"], edges["high"], edges["mode"] = np.moveaxis(rewards, 2, 0)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from rmlang.learning import kernel
+from rmlang.learning import records
 from rmlang.learning.loop import Loop
 from rmlang.model.alphabet import Alphabet
 from rmlang.model.arrays import Floats, Ints
@@ -40,7 +40,7 @@ class Episodes:
     def __len__(self) -> int:
         return len(self._letters.filled)
 
-    def add(self, steps: kernel.Records) -> None:
+    def add(self, steps: records.Records) -> None:
         self._firsts.extend(np.flatnonzero(steps["first"]) + len(self))
         self._letters.extend(steps["letter"])
         self._rewards.extend(steps["reward"])
@@ -76,7 +76,7 @@ class TaskLog:
             sample.ends[sample.ends == End.MACHINE] = End.WORLD
         return sample
 
-    def _add(self, steps: kernel.Records) -> None:
+    def _add(self, steps: records.Records) -> None:
         episode = self._begun - 1 + steps["first"].cumsum()
         self._begun = episode[-1] + 1
         for task, episodes in enumerate(self._episodes):
@@ -87,7 +87,7 @@ def kept_episodes(loop: Loop) -> Episodes:
     """The evidence for a hypothesis, which grows as the loop goes on."""
     episodes = Episodes()
 
-    def add(steps: kernel.Records) -> None:
+    def add(steps: records.Records) -> None:
         # A surprise is in a log's first or last episode. The others add little by now.
         if len(episodes) > _PLENTY_OF_STEPS and len(firsts := np.flatnonzero(steps["first"])):
             episodes.add(steps[: firsts[0]])

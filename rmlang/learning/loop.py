@@ -8,7 +8,7 @@ import numpy as np
 
 from rmlang import limits
 from rmlang.diagnostics import error
-from rmlang.learning import kernel
+from rmlang.learning import kernel, records
 from rmlang.learning.drivers import StepDriver, TableDriver
 from rmlang.learning.script import NEVER, Cue, Episode, encode
 from rmlang.model.alphabet import Alphabet, Letter
@@ -37,7 +37,7 @@ class Loop:
         self.random = np.random.default_rng([seed, 2])
         """For the strategy's own choices."""
 
-        self.agents = np.zeros(1, kernel.AGENT)
+        self.agents = np.zeros(1, records.AGENT)
         self.agent: Any = self.agents[0]
         self.agent["random"] = np.random.SeedSequence([seed, 0]).generate_state(1, np.uint64)[0]
         self.agent["episode_steps"], self.agent["horizon"] = -1, self.horizon
@@ -49,11 +49,11 @@ class Loop:
         self.q = np.zeros((self.states, 1, self.actions))
         """Indexed by [state, memory state, action]."""
         self._initial = np.zeros(1)
-        self._edges = np.zeros((0, 1), kernel.EDGE)
-        self._trials = np.zeros((self.states, 1, self.actions), kernel.TRIAL)
-        self._log = np.zeros(0, kernel.STEP)
+        self._edges = np.zeros((0, 1), records.EDGE)
+        self._trials = np.zeros((self.states, 1, self.actions), records.TRIAL)
+        self._log = np.zeros(0, records.STEP)
         self._heads = np.zeros((0, self.actions + 1), np.int64)
-        self._outcomes = np.zeros(0, kernel.OUTCOME)
+        self._outcomes = np.zeros(0, records.OUTCOME)
         self.script = encode([])
         self._gather()
 
@@ -61,7 +61,7 @@ class Loop:
         """Until it calls `remember`, a new letter leaves every memory state as it is."""
         self.on_checkpoint: Callable[[], None] = lambda: None
         self.on_progress: Callable[[int], None] = lambda steps: None
-        self._recorders: list[Callable[[kernel.Records], None]] = []
+        self._recorders: list[Callable[[records.Records], None]] = []
         self._checkpoint = 0
 
     @property
@@ -92,7 +92,7 @@ class Loop:
         if keep:
             self.q[:, : old_q.shape[1]] = old_q
         if not self.agent["counterfactual"]:
-            self._trials = np.zeros(self.q.shape, kernel.TRIAL)
+            self._trials = np.zeros(self.q.shape, records.TRIAL)
             if keep:
                 self._trials[:, : old_trials.shape[1]] = old_trials
         self._memory, self._edges = memory, self._edges_of(memory)
@@ -105,11 +105,11 @@ class Loop:
 
     def count_outcomes(self) -> None:
         self._heads = np.zeros((self.states, self.actions + 1), np.int64)
-        self._outcomes = np.zeros(_FIRST_OUTCOMES, kernel.OUTCOME)
+        self._outcomes = np.zeros(_FIRST_OUTCOMES, records.OUTCOME)
         self._gather()
 
     @property
-    def outcomes(self) -> kernel.Records:
+    def outcomes(self) -> records.Records:
         """Those that have been counted, in the order in which they first came."""
         return self._outcomes[1 : self.agent["outcomes"] + 1]
 
@@ -117,7 +117,7 @@ class Loop:
     def start_counts(self) -> Offsets:
         return self._heads[:, -1]
 
-    def relearn(self, history: Iterable[kernel.Records]) -> None:
+    def relearn(self, history: Iterable[records.Records]) -> None:
         """Count and learn from past steps again, as if nothing had been tried before them."""
         self._trials[:] = 0
         for steps in history:
@@ -159,10 +159,10 @@ class Loop:
         self.cut_episode()
         return surprised
 
-    def record(self, on_steps: Callable[[kernel.Records], None]) -> None:
+    def record(self, on_steps: Callable[[records.Records], None]) -> None:
         """Log every step, and hand the log over after each `advance`."""
         self._recorders.append(on_steps)
-        self._log = np.zeros(_LOG_STEPS, kernel.STEP)
+        self._log = np.zeros(_LOG_STEPS, records.STEP)
         self._gather()
 
     def flush(self) -> None:
@@ -204,7 +204,7 @@ class Loop:
                 raise error(f"the world yields more label sets than the limit of {most:,}")
             self.alphabet = self.alphabet.extended([letter])
             idle = self._edges_of(self._memory.widened(len(self.alphabet)))[len(self._edges) :]
-            self._edges = np.concatenate([self._edges, idle], dtype=kernel.EDGE)
+            self._edges = np.concatenate([self._edges, idle], dtype=records.EDGE)
             self._gather()
             self.on_new_letter()
         return self.alphabet.number[letter]
@@ -218,8 +218,8 @@ class Loop:
         self.states += more
         fresh = np.broadcast_to(self._initial[:, None], (more, *self.q.shape[1:]))
         self.q = np.ascontiguousarray(np.concatenate([self.q, fresh]))
-        untried = np.zeros((more, *self._trials.shape[1:]), kernel.TRIAL)
-        self._trials = np.concatenate([self._trials, untried], dtype=kernel.TRIAL)
+        untried = np.zeros((more, *self._trials.shape[1:]), records.TRIAL)
+        self._trials = np.concatenate([self._trials, untried], dtype=records.TRIAL)
         if len(self._outcomes):
             self._heads = np.pad(self._heads, ((0, more), (0, 0)))
         self._gather()
@@ -228,11 +228,11 @@ class Loop:
         self.flush()
         if self.agent["outcomes"] + 1 == len(self._outcomes):
             more = np.zeros_like(self._outcomes)
-            self._outcomes = np.concatenate([self._outcomes, more], dtype=kernel.OUTCOME)
+            self._outcomes = np.concatenate([self._outcomes, more], dtype=records.OUTCOME)
             self._gather()
 
-    def _edges_of(self, memory: Payoffs) -> kernel.Records:
-        edges = np.zeros(memory.next.shape[::-1], kernel.EDGE)
+    def _edges_of(self, memory: Payoffs) -> records.Records:
+        edges = np.zeros(memory.next.shape[::-1], records.EDGE)
         edges["next"], edges["carry"] = memory.next.T, self.discount * memory.carry.T
         edges["reward"] = edges["low"] = edges["high"] = memory.reward.T
         return edges

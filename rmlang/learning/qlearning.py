@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rmlang.learning import kernel
+from rmlang.learning import records
 from rmlang.learning.loop import Loop
 from rmlang.learning.script import Cue
 from rmlang.learning.strategy import Strategy
@@ -67,7 +67,7 @@ class QLearning(Strategy):
             self._scale = float(np.abs(known.reward).max(initial=0))
         self.loop.remember(self._memory, self._initial, keep)
 
-    def _note_rewards(self, steps: kernel.Records) -> None:
+    def _note_rewards(self, steps: records.Records) -> None:
         for ended, rewards in enumerate(
             [steps["reward"][steps["end"] == 0], steps["reward"][steps["end"] != 0]]
         ):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rmlang.learning import kernel
+from rmlang.learning import records
 from rmlang.learning.loop import Loop
 from rmlang.learning.script import Cue
 from rmlang.learning.strategy import Strategy
@@ -19,7 +19,7 @@ class Qrm(Strategy):
     def __init__(self, loop: Loop, tasks: Sequence[RewardMachine]) -> None:
         super().__init__(loop)
         self._tasks = tasks
-        self._history: list[kernel.Records] = []
+        self._history: list[records.Records] = []
         loop.foresee_letters()
         self._tabulate()
         if loop.meets_new_letters:

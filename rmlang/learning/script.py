@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rmlang.learning import kernel
+from rmlang.learning import records
 
 NEVER = 2**62
 
@@ -29,10 +29,10 @@ type Episode = Sequence[Cue]
 """An episode is cut when its last stage is over."""
 
 
-def encode(episodes: Iterable[Episode]) -> kernel.Records:
+def encode(episodes: Iterable[Episode]) -> records.Records:
     cues = [
         (*cue, place == len(episode))
         for episode in episodes
         for place, cue in enumerate(episode, 1)
     ]
-    return np.array(cues, kernel.CUE)
+    return np.array(cues, records.CUE)

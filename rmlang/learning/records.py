@@ -1,0 +1,65 @@
+"""The layouts of the arrays that hold all of a run's state."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+type Records = NDArray[Any]
+type Record = Any
+
+
+def _record(**fields: str) -> np.dtype[np.void]:
+    return np.dtype(list(fields.items()), align=True)
+
+
+AGENT = _record(
+    # Where the run is.
+    steps="i8",
+    episodes="i8",
+    episode_steps="i8",  # -1 between episodes
+    random="u8",
+    state="u8",
+    action="u8",
+    acting="u8",  # the memory state whose Q-values choose the action
+    believed="u8",  # the hypothesis state, which predicts the reward
+    cue="u8",  # the place in the script
+    cue_steps="i8",
+    logged="i8",
+    begun="i8",  # episodes, those that were cut too
+    outcomes="i8",  # how many are in use
+    # How it learns.
+    horizon="i8",
+    rate="f8",  # 0 for the rate that adapts
+    patience="f8",  # 1 / (1 - discount): about how many visits pass before that rate falls
+    noise="f8",
+    learning_from="u8",  # the memory states that learn counterfactually
+    learning_to="u8",
+    counterfactual="?",
+    watching="?",  # whether to signal steps that the hypothesis gets wrong
+)
+# One transition of the memory. `carry` includes the discount; `low` and `high` bound what it paid.
+EDGE = _record(next="u8", reward="f8", carry="f8", low="f8", high="f8")
+# What an action has done in a state: its first outcome, until it shows another. `streak`
+# counts the last updates that all raised Q, or all did not.
+TRIAL = _record(reward="f8", outcome="i8", visits="f4", streak="u1", rising="?")
+# One stage of an episode: act on `role` until it takes a final step or `steps` have passed.
+CUE = _record(
+    role="u8",
+    epsilon="f8",
+    steps="i8",
+    tracks="?",  # whether `role` is a copy of the hypothesis, to be entered at the believed state
+    seeks="?",  # whether to move on when nothing is left to gain
+    action="i8",  # one to take whatever the Q-values say, or -1
+    last="?",  # whether the episode is cut after this stage
+)
+# Where an action has led from a state, and how often. Those of one pair are linked by `next`, from
+# the pair's entry in `heads`. Outcome 0 ends a list. A state's last head counts starts there.
+OUTCOME = _record(pair="i4", successor="i4", letter="i4", next="u4", count="i8", endings="i8")
+STEP = _record(
+    reward="f8", state="i4", action="i4", successor="i4", letter="i4", end="i4", first="?"
+)
+
+WORLD = _record(random="u8", state="u8", task_state="u8", episodes="i8", letter="u8")
+# `mode` is NaN for a uniform reward.
+TASK_EDGE = _record(next="u4", ends="?", low="f8", high="f8", mode="f8")
