@@ -89,6 +89,14 @@ def specialised[R](compiled: Callable[..., R], *arguments: object) -> Callable[.
     return cast(Callable[..., R], compiled.compile(types))  # type: ignore[attr-defined]
 
 
+def compiling(note: Callable[[float], None]) -> contextlib.AbstractContextManager[object]:
+    """On leaving, `note` gets the seconds spent on compiling and loading kernels, if any were."""
+    timer: contextlib.AbstractContextManager[object] = event.install_timer(
+        "numba:compiler_lock", note
+    )
+    return timer
+
+
 class _Announcer(event.Listener):  # type: ignore[misc]
     """Explains the pause when a kernel is not in the cache yet, and sees that there is room."""
 

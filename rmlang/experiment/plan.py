@@ -14,7 +14,7 @@ from rmlang.diagnostics import RmlangError, Source, did_you_mean, error
 from rmlang.experiment.job import Job
 from rmlang.experiment.loading import load_stored, loads, reload
 from rmlang.model.results import Run
-from rmlang.model.settings import SETTINGS_OF, Learn
+from rmlang.model.settings import SETTINGS_OF, WITHOUT_PLANNING, Learn, Settings
 from rmlang.model.spec import Constant, Spec
 
 _SWEPT_SETTINGS = sorted(frozenset().union(*SETTINGS_OF.values()) - {"seeds", "advice"})
@@ -164,10 +164,24 @@ def _experiments(
             changes = {name: n for name in ("steps", "seeds") if (n := getattr(plan, name))}
             changes |= {name: value for name, value in point.items() if name not in spec.constants}
             settings = replace(learn.settings, **changes)
-            # All points of a sweep of `rate` or `shaping` must be one learner.
-            if "plan" in takes and (settings.paper or changes.keys() & {"rate", "shaping"}):
-                settings = replace(settings, plan=False)
+            if "plan" in takes:
+                settings = replace(settings, plan=_plans(settings, changes))
             yield spec, replace(learn, settings=settings), point
+
+
+def _plans(settings: Settings, swept: Mapping[str, object]) -> bool:
+    """All points of a sweep of `rate` or `shaping` must be one learner."""
+    against = [
+        name
+        for name in WITHOUT_PLANNING
+        if getattr(settings, name) or (name == "shaping" and name in swept)
+    ]
+    if against and swept.get("plan"):
+        raise error(
+            f"cannot sweep `plan` over `true`: `{against[0]}` is for `qrm` without planning",
+            help="give the learner that plans a `learn` block of its own",
+        )
+    return settings.plan and not against
 
 
 def _chosen(spec: Spec, only: Sequence[str]) -> list[Learn]:

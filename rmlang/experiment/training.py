@@ -7,6 +7,7 @@ from dataclasses import replace
 from rmlang.analysis.sampled import SampledJudge
 from rmlang.experiment.arena import arena_for
 from rmlang.experiment.job import Job
+from rmlang.jit import compiling
 from rmlang.learning.algorithms import strategy_for
 from rmlang.learning.experience import TaskLog
 from rmlang.learning.loop import Loop
@@ -15,7 +16,16 @@ from rmlang.model.results import Run
 
 def train(job: Job, progress: Callable[[int], None] = lambda steps: None) -> list[Run]:
     """A run for each of the job's tasks. `progress` is told the steps taken so far, often."""
-    started, learn, settings = time.perf_counter(), job.learn, job.learn.settings
+    started, on_kernels = time.perf_counter(), [0.0]
+    # Only the first run in a process would pay for the kernels.
+    with compiling(on_kernels.append):
+        runs = _train(job, progress)
+    seconds = max(time.perf_counter() - started - sum(on_kernels), 0.0)
+    return [replace(run, seconds=seconds) for run in runs]
+
+
+def _train(job: Job, progress: Callable[[int], None]) -> list[Run]:
+    learn, settings = job.learn, job.learn.settings
     arena = arena_for(job)
     loop = Loop(arena.driver, settings, job.seed)
     log = TaskLog(loop, len(job.tasks)) if job.keep_traces else None
@@ -65,4 +75,4 @@ def train(job: Job, progress: Callable[[int], None] = lambda steps: None) -> lis
                 traces=log.sample(index, arena.cuts_episodes) if log else None,
             )
         )
-    return [replace(run, seconds=time.perf_counter() - started) for run in runs]
+    return runs

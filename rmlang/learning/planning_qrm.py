@@ -35,7 +35,7 @@ class PlanningQrm(Strategy):
         turns = Turns(self.loop)
         while True:
             shares: dict[Activity, float] = {self._explore: self._survey.share}
-            if self._survey.tries > 1 or self._knows_a_reward():
+            if self._knows_a_reward():
                 shares[self._earn] = EARNING_SHARE
             turns.take(shares)
             if self.loop.steps > REPLAN_GROWTH * self._planned_at:
@@ -72,10 +72,12 @@ class PlanningQrm(Strategy):
 
     def _reach(self, prize: float, value: float) -> int:
         """How many steps a survey's episode is worth: further on, the discount leaves too little
-        of the `prize` to beat the plan that is known."""
+        of the `prize` to beat the plan that is known. That is so on average, but an unlucky
+        episode may need more, so the reach grows with each round of the survey."""
         if not 0 < value <= prize < math.inf or self.settings.initial is not None:
             return NEVER
-        return math.ceil(_DETOURS * (math.log(value / prize, self.loop.discount) + 1))
+        steps = math.log(value / prize, self.loop.discount) + 1
+        return min(math.ceil(_DETOURS * self._survey.tries * steps), NEVER)
 
     def _follow_plans(self) -> None:
         self.loop.learn_only(range(self._survey.states.start))

@@ -1,13 +1,16 @@
+import time
 from collections import Counter
 from pathlib import Path
 
 import gymnasium
 import pytest
+from numba.core.compiler_lock import global_compiler_lock
 
 import rmlang
 from rmlang.learning.counts import Counts
 from rmlang.learning.drivers import TableDriver
 from rmlang.learning.loop import Loop
+from rmlang.learning.planning_qrm import PlanningQrm
 from rmlang.learning.qrm import Qrm
 from rmlang.model.settings import Settings
 
@@ -126,3 +129,38 @@ def test_a_run_that_gave_up_does_not_say_never():
     results = rmlang.run(office("learn jirp { max_states = 1 }"))
     assert "gave up" in repr(results)
     assert "never" not in repr(results)
+
+
+def test_a_likely_short_way_does_not_hide_the_long_way_back():
+    spec = rmlang.loads("""
+        environment mdp {
+          var s: 0..20 = 0
+          action jump when s == 0 { 0.85: s = 20; 0.15: s = 1 }
+          action jump, fall when s > 0 { s = 1 }
+          action climb when s > 0 { s = min(s + 1, 20) }
+        }
+        labels { top = s == 20 }
+        machine m = ltl { F top }
+        learn qrm { steps = 30_000; seeds = 3 }
+    """)
+    assert all(run.solved_at for run in rmlang.run(spec))
+
+
+@pytest.mark.parametrize("other", [{"rate": [0.5]}, {"paper": [False, True]}])
+def test_no_row_says_that_it_planned_and_did_not(other):
+    with pytest.raises(rmlang.RmlangError, match="without planning"):
+        rmlang.run(office("learn qrm {}"), sweep={"plan": [True, False], **other})
+
+
+def test_seconds_leave_out_the_compiling_of_kernels(monkeypatch):
+    train = PlanningQrm.train
+
+    def compile_and_train(self):
+        with global_compiler_lock:
+            time.sleep(0.5)
+        train(self)
+
+    monkeypatch.setattr(PlanningQrm, "train", compile_and_train)
+    started = time.perf_counter()
+    (run,) = rmlang.run(office("learn qrm { steps = 100 }"), jobs=1)
+    assert run.seconds <= time.perf_counter() - started - 0.5
