@@ -3,6 +3,8 @@
 import math
 import operator
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -14,11 +16,15 @@ from rmlang.learning.script import NEVER, Cue
 from rmlang.learning.strategy import Strategy
 from rmlang.learning.survey import Survey
 from rmlang.model.machine import RewardMachine
+from rmlang.model.mdp import Mdp
 from rmlang.model.payoffs import Payoffs
 from rmlang.model.policy import Policy
+from rmlang.planning.solver import solve
 
 _DETOURS = 4
 """A survey takes no straight way, so its episodes may be this many times as long as the plan's."""
+_SURE, _PATIENT = 0.9, 0.9999
+"""A chance of finishing that counts as sure, and the discount at which it is estimated."""
 
 
 class PlanningQrm(Strategy):
@@ -65,19 +71,20 @@ class PlanningQrm(Strategy):
 
     def _follow_survey(self) -> None:
         self.loop.learn_only(self._survey.states)
-        cues = zip(self._survey.cues, self._prizes, self._earnings, strict=True)
-        self.loop.take_turns(
-            [cue._replace(steps=self._reach(prize, earning.value)) for cue, prize, earning in cues]
-        )
+        reaches = (min(reach * self._survey.thoroughness, NEVER) for reach in self._reaches)
+        cues = zip(self._survey.cues, reaches, strict=True)
+        self.loop.take_turns([cue._replace(steps=reach) for cue, reach in cues])
 
-    def _reach(self, prize: float, value: float) -> int:
-        """How many steps a survey's episode is worth: further on, the discount leaves too little
-        of the `prize` to beat the plan that is known. That is so on average, but an unlucky
-        episode may need more, so the reach grows with each round of the survey."""
-        if not 0 < value <= prize < math.inf or self.settings.initial is not None:
+    def _reach(self, model: Mdp, task: Payoffs, prize: float, earning: Earning) -> int:
+        """How many steps a survey's episode is worth at first. Where the plan is all but sure to
+        finish, the discount leaves too little of a distant `prize` to beat it."""
+        if not 0 < earning.value <= prize < math.inf or self.settings.initial is not None:
             return NEVER
-        steps = math.log(value / prize, self.loop.discount) + 1
-        return min(math.ceil(_DETOURS * self._survey.tries * steps), NEVER)
+        finishing = Payoffs(task.next, np.sign(task.reward), task.carry)
+        patient = replace(model, discount=_PATIENT)
+        if solve(patient, finishing, earning.policy.actions, precision=0.01).value < _SURE:
+            return NEVER
+        return math.ceil(_DETOURS * (math.log(earning.value / prize, model.discount) + 1))
 
     def _follow_plans(self) -> None:
         self.loop.learn_only(range(self._survey.states.start))
@@ -102,6 +109,8 @@ class PlanningQrm(Strategy):
         ):
             earning.replan(model, part, unknown)
             self.loop.q[:, first : first + len(part)] = earning.q
+        tasks = self._parts, self._prizes, self._earnings
+        self._reaches = list(map(partial(self._reach, model), *tasks, strict=True))
 
     def _catch_up(self) -> None:
         """A new letter can reveal machine states. The step that yielded it is not over yet."""

@@ -15,6 +15,8 @@ from rmlang.planning.solver import solve
 
 _ROUTE_DISCOUNT = 0.95
 """Only orders routes by their length, so the world's own discount plays no part."""
+_PATIENCE = 1000
+"""Steps without a find, after which it settles for what it has: an episode of the usual length."""
 
 
 class Survey:
@@ -22,6 +24,12 @@ class Survey:
 
     def __init__(self, loop: Loop, counts: Counts) -> None:
         self._loop, self._counts = loop, counts
+        self._fruitless = 0
+        """Its steps since it last found what it seeks."""
+        self._pairs = 0
+        """How many actions had been tried when its last round ended."""
+        self.thoroughness = 1
+        """The most `tries` of any round so far."""
         self.tries = 1
         """It seeks the actions that were tried fewer times than this."""
 
@@ -40,6 +48,8 @@ class Survey:
 
     def replan(self) -> bool:
         """Returns whether there is nothing left to seek."""
+        if self.tries > 1 and self._counts.tried(1) > self._pairs:
+            self.tries = 1  # New ground comes first.
         model = self._counts.model(at_least=self.tries)
         plan = rough_plan(model, self._role.widened(len(model.alphabet)), unknown=1.0)
         self._loop.q[:, self.states.start : self.states.stop] = plan
@@ -47,8 +57,9 @@ class Survey:
 
     def run(self, steps: int, follow: Callable[[], None]) -> bool:
         """Play whole episodes for about that many steps. Returns whether a surprise stopped it."""
-        loop, tried = self._loop, self._counts.tried(self.tries)
-        until = loop.steps + steps
+        loop, tries = self._loop, self.tries
+        tried = self._counts.tried(tries)
+        began, until = loop.steps, loop.steps + steps
         follow()
         while loop.steps < until or loop.in_episode:
             if loop.advance(20 + loop.steps // 40, episodes=NEVER if loop.steps < until else 1):
@@ -58,9 +69,13 @@ class Survey:
             follow()
         else:
             # What is left may lie beyond the horizon, or behind a rare outcome.
-            if self._counts.tried(self.tries) > tried:
+            has_found = self._counts.tried(tries) > tried
+            self._fruitless = 0 if has_found else self._fruitless + loop.steps - began
+            if self._fruitless < min(loop.horizon, _PATIENCE):
                 return False
-        self.tries = 2 * self.tries + 1
+        if self.tries == self.thoroughness:
+            self.thoroughness = 2 * self.thoroughness + 1
+        self.tries, self._fruitless, self._pairs = self.thoroughness, 0, self._counts.tried(1)
         loop.cut_episode()
         return False
 
