@@ -6,7 +6,7 @@ import unicodedata
 
 from rmlang import limits
 from rmlang.files.spreadsheet import Unreadable
-from rmlang.model.alphabet import Letter
+from rmlang.model.alphabet import NAMING_RULE, Letter, can_name_a_label
 
 _WORD = re.compile(r'"(?P<quoted>[^"\n]+)"(?![^\s,])|[^\s,]+')
 
@@ -20,9 +20,8 @@ def letter_in(cell: str) -> Letter:
 def checked_letter(names: Letter) -> Letter:
     """Names that are already apart need no quotes, but a spec must be able to write them."""
     for name in sorted(names):
-        if not name or '"' in name or not name.isprintable():
-            hint = "a name is not empty, and has no double quote or control character"
-            raise Unreadable(f"{name!r} cannot name a label", hint)
+        if not can_name_a_label(name):
+            raise Unreadable(f"{name!r} cannot name a label", NAMING_RULE)
     return frozenset(_composed(name) if name.isidentifier() else name for name in names)
 
 

@@ -13,7 +13,7 @@ from rmlang.compiler.external import StepLabeller
 from rmlang.compiler.terms import Slot, Term
 from rmlang.diagnostics import did_you_mean, error
 from rmlang.gym.faults import fault
-from rmlang.model.alphabet import Labels, Letter, letter_of
+from rmlang.model.alphabet import NAMING_RULE, Labels, Letter, can_name_a_label, letter_of
 from rmlang.model.external import Labeller
 
 type Env = gymnasium.Env[Any, Any]
@@ -68,10 +68,10 @@ class PythonLabeller:
                 help=did_you_mean(name, self._declared) or "add it to the spec's `labels`",
             )
         for name in () if self._declared else letter:
-            if not name or '"' in name or not name.isprintable():
+            if not can_name_a_label(name):
                 raise error(
                     f"the labelling function gave {name!r}, which cannot name a label",
-                    help="a name is not empty, and has no double quote or control character",
+                    help=NAMING_RULE,
                 )
         return letter
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from rmlang.learning.loop import Loop
+from rmlang.model.arrays import offsets_of
 from rmlang.model.mdp import Mdp
 
 
@@ -40,7 +41,7 @@ class Counts:
         return Mdp(
             actions=("",) * loop.actions,
             alphabet=loop.alphabet,
-            offsets=np.append(0, np.bincount(outcomes["pair"], minlength=pairs).cumsum()),
+            offsets=offsets_of(outcomes["pair"], pairs),
             successor=outcomes["successor"].copy(),
             probability=counts / tries[outcomes["pair"]],
             letter=outcomes["letter"].copy(),

@@ -12,6 +12,7 @@ type Labels = Iterable[str] | Mapping[str, object] | str | None
 """One step's labels, in any form that a user may give."""
 
 EMPTY: Letter = frozenset()
+NAMING_RULE = "a name is not empty, and has no double quote or control character"
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,11 @@ class Alphabet:
 
     def trace(self, numbers: Iterable[int]) -> Trace:
         return tuple(self.letters[number] for number in numbers)
+
+
+def can_name_a_label(name: str) -> bool:
+    """Whether a spec could write it, in quotes if need be."""
+    return bool(name) and '"' not in name and name.isprintable()
 
 
 def letter_of(labels: Labels, what: str = "a step holds") -> Letter:

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from rmlang.model.arrays import Floats, Ints, Offsets
+from rmlang.model.arrays import Floats, Ints, Offsets, offsets_of
 from rmlang.model.mdp import Mdp
 from rmlang.model.payoffs import Payoffs
 from rmlang.model.policy import NO_SWITCHES
@@ -88,7 +88,7 @@ class Unrolled:
             choices,
             depth[nodes],
             np.where(counts > 0, constant, float(unknown)),
-            _offsets(row[kept], len(pairs)),
+            offsets_of(row[kept], len(pairs)),
             term[kept],
             weight[kept],
         )
@@ -163,8 +163,4 @@ class Unrolled:
     def _sources(self) -> tuple[Offsets, Ints]:
         graph, size = self.graph, len(self.states)
         source = np.arange(size, dtype=np.int32).repeat(np.diff(graph.last_term[:: graph.choices]))
-        return _offsets(graph.term, size), source[graph.term.argsort(kind="stable")]
-
-
-def _offsets(groups: Ints, count: int) -> Offsets:
-    return np.append(0, np.bincount(groups, minlength=count).cumsum())
+        return offsets_of(graph.term, size), source[graph.term.argsort(kind="stable")]
