@@ -16,10 +16,10 @@ from ltlf2dfa.parser.ltlf import LTLfParser
 
 import rmlang
 from benchmarks.harness import RMLANG, Figure, seconds, within
+from rmlang.compiler.formulas.spot.finding import spot_program
 from rmlang.compiler.formulas.standalone import read_ltl
 from rmlang.compiler.formulas.text import formula_text
-from rmlang.compiler.spot.finding import spot_program
-from rmlang.views.diagrams import dfa_dot
+from rmlang.views.automata.diagrams import dfa_dot
 
 PEER_SECONDS = 30
 

@@ -12,7 +12,7 @@ import gymnasium
 import rmlang
 from benchmarks.harness import EXAMPLES, Figure
 from rmlang.experiment.job import Job
-from rmlang.experiment.training import train
+from rmlang.experiment.train import train
 from rmlang.gym.plugins import load_plugins
 
 STEPS, REPEATS = 200_000, 3

@@ -8,7 +8,7 @@ from dataclasses import replace
 import rmlang
 from benchmarks.harness import EXAMPLES, Figure
 from rmlang.experiment.job import Job
-from rmlang.experiment.training import train
+from rmlang.experiment.train import train
 from rmlang.model.results import Run
 from rmlang.model.settings import Learn, Settings
 from rmlang.model.spec import Spec

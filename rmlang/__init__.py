@@ -1,17 +1,21 @@
 """A language and compiler for reinforcement learning with reward machines."""
 
+from rmlang.api.display import install_views
 from rmlang.diagnostics import RmlangError
+from rmlang.version import VERSION
+lazy from rmlang.api.check import check
+lazy from rmlang.api.gymnasium import RewardMachineWrapper, state_numbers, to_gymnasium
+lazy from rmlang.api.infer import infer
+lazy from rmlang.api.trace import trace, walk
 lazy from rmlang.compiler.formulas.standalone import ltl, regex
 lazy from rmlang.experiment.adopting import convert, from_gymnasium
-lazy from rmlang.experiment.checking import check
-lazy from rmlang.experiment.exporting import RewardMachineWrapper, state_numbers, to_gymnasium
-lazy from rmlang.experiment.inferring import infer
 lazy from rmlang.experiment.loading import load, loads
-lazy from rmlang.experiment.running import run
-lazy from rmlang.experiment.stored import open_run
-lazy from rmlang.experiment.tracing import trace, walk
+lazy from rmlang.experiment.resume import open_run
+lazy from rmlang.experiment.run import run
 
-__version__ = "0.1.0"
+install_views()
+
+__version__ = VERSION
 __all__ = [
     "RewardMachineWrapper",
     "RmlangError",

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 
 import rmlang
 from rmlang.cli.common import add_spec_arguments, load_spec, print_json, report
-from rmlang.views.layout import runs_of
-from rmlang.views.source import counted
+from rmlang.views.layout import counted, runs_of
 lazy from rmlang.analysis.checks import Analysis, MachineFacts
 lazy from rmlang.model.spec import Spec
 

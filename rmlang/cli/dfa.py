@@ -21,12 +21,12 @@ from rmlang.diagnostics import did_you_mean, error
 from rmlang.model.advice import Advice
 from rmlang.model.alphabet import Trace
 from rmlang.model.spec import Spec
-from rmlang.syntax.formulas import Formula
+from rmlang.syntax.ast.formulas import Formula
 lazy from rmlang.experiment.loading import FORMULA_FILES, read_text
 lazy from rmlang.syntax.traces import parse_trace
-lazy from rmlang.views.diagrams import dfa_dot, dfa_svg
-lazy from rmlang.views.formats import dfa_hoa, dfa_json
-lazy from rmlang.views.source import dfa_source
+lazy from rmlang.views.automata.diagrams import dfa_dot, dfa_svg
+lazy from rmlang.views.automata.formats import dfa_hoa, dfa_json
+lazy from rmlang.views.automata.source import dfa_source
 
 FORMATS = ("rm", "dot", "hoa", "svg", "json")
 _OTHER_PICTURES = (

@@ -13,10 +13,10 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 lazy import threading
 
-from rmlang import __version__
 from rmlang.cli.common import UsageError, print_json, report
 from rmlang.diagnostics import Diagnostic, RmlangError
 from rmlang.memory import is_shortage, memory_limit
+from rmlang.version import VERSION
 
 COMMANDS = frozendict(
     {
@@ -48,7 +48,7 @@ class _Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str]) -> int:
     """Run one command line, and return its exit status."""
     parser = _Parser(prog="rmlang", description="Reinforcement learning with reward machines.")
-    parser.add_argument("--version", action="version", version=f"rmlang {__version__}")
+    parser.add_argument("--version", action="version", version=f"rmlang {VERSION}")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
     chosen: argparse.ArgumentParser = parser
     problems: Sequence[Diagnostic]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rmlang.cli.common import add_plugin_argument, print_json
 from rmlang.gym.plugins import load_plugins
-lazy from rmlang.experiment.stored import rebuild_report
+lazy from rmlang.experiment.resume import rebuild_report
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -7,9 +7,9 @@ import sys
 from rmlang.cli.common import UsageError, add_spec_arguments, assignment, print_json, report
 from rmlang.cli.progress import progress_bar
 from rmlang.diagnostics import Diagnostic
-lazy from rmlang.experiment.running import Unfinished, run
+lazy from rmlang.experiment.run import Unfinished, run
 lazy from rmlang.files.records import results_json
-lazy from rmlang.views.story import stories_text
+lazy from rmlang.views.results.story import stories_text
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -5,7 +5,7 @@ import argparse
 import rmlang
 from rmlang.cli.common import UsageError, add_spec_arguments, load_spec, print_json
 from rmlang.views.layout import table
-lazy from rmlang.experiment.tracing import MachineStep, Step
+lazy from rmlang.api.trace import MachineStep, Step
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

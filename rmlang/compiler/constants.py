@@ -9,19 +9,19 @@ from collections.abc import Collection, Mapping
 import numpy as np
 
 from rmlang import limits
-from rmlang.compiler import grids
-from rmlang.compiler.checking import Checker
-from rmlang.compiler.kinds import describe, literal
-from rmlang.compiler.names import Names
-from rmlang.compiler.program import Program
-from rmlang.compiler.reporting import suggestion
-from rmlang.compiler.terms import show
+from rmlang.compiler.semantics.errors import suggestion
+from rmlang.compiler.semantics.imports import Program
+from rmlang.compiler.semantics.kinds import describe, literal
+from rmlang.compiler.semantics.names import Names
+from rmlang.compiler.semantics.terms import show
+from rmlang.compiler.semantics.type_checking import Checker
+from rmlang.compiler.worlds import grids
 from rmlang.diagnostics import Diagnostic, RmlangError, did_you_mean, error
 from rmlang.model.settings import SETTINGS_OF
 from rmlang.model.spec import Constant
-from rmlang.syntax import tree
+from rmlang.syntax.ast import tree
 from rmlang.syntax.building import number_value
-lazy from rmlang.syntax.slips import number_help
+lazy from rmlang.syntax.errors.messages import number_help
 
 
 class Constants:

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from rmlang.compiler.checking import Checker
-from rmlang.compiler.program import Program
-from rmlang.compiler.reporting import Report, by_name, listed, unknown
-from rmlang.compiler.settings import NUMERIC, choice_of, number_of
-from rmlang.compiler.terms import show
+from rmlang.compiler.semantics.errors import Report, by_name, listed, unknown
+from rmlang.compiler.semantics.imports import Program
+from rmlang.compiler.semantics.settings import NUMERIC, choice_of, number_of
+from rmlang.compiler.semantics.terms import show
+from rmlang.compiler.semantics.type_checking import Checker
 from rmlang.diagnostics import Diagnostic, Span, error
 from rmlang.model.machine import RewardMachine
 from rmlang.model.settings import (
@@ -19,8 +19,8 @@ from rmlang.model.settings import (
     Learn,
     Settings,
 )
-from rmlang.syntax import expressions as ex
-from rmlang.syntax import tree
+from rmlang.syntax.ast import expressions as ex
+from rmlang.syntax.ast import tree
 
 _KNOWN = sorted({"task"}.union(*SETTINGS_OF.values()))
 _MEMORIES = ("machine", "labels", "none")

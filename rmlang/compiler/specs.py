@@ -7,19 +7,19 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import cast, get_args
 
-from rmlang.compiler.automata import check_automaton, constant_reward
-from rmlang.compiler.bounds import with_bounds
-from rmlang.compiler.checking import Checker
+from rmlang.compiler.automata.blocks import check_automaton, constant_reward
+from rmlang.compiler.automata.dead_transitions import dead_transitions, own_alphabet
+from rmlang.compiler.automata.state_names import marked, mistyped_targets
+from rmlang.compiler.automata.transitions import AcceptingRules, TransitionRules
 from rmlang.compiler.constants import Constants
-from rmlang.compiler.environments import EnvironmentCompiler
-from rmlang.compiler.firing import dead_transitions, own_alphabet
+from rmlang.compiler.formulas.bounds import with_bounds
 from rmlang.compiler.learns import LearnCompiler
-from rmlang.compiler.names import Names
-from rmlang.compiler.program import Program, Reader
-from rmlang.compiler.reporting import Report, by_name, each, in_reading_order, unknown
-from rmlang.compiler.state_names import marked, mistyped_targets
-from rmlang.compiler.transitions import AcceptingRules, TransitionRules
-from rmlang.compiler.worlds import World, tabulate_world
+from rmlang.compiler.semantics.errors import Report, by_name, each, in_reading_order, unknown
+from rmlang.compiler.semantics.imports import Program, Reader
+from rmlang.compiler.semantics.names import Names
+from rmlang.compiler.semantics.type_checking import Checker
+from rmlang.compiler.worlds.environments import EnvironmentCompiler
+from rmlang.compiler.worlds.tabulation import World, tabulate_world
 from rmlang.diagnostics import Diagnostic, Source, error, warning
 from rmlang.model.advice import Advice, Cause, Sign
 from rmlang.model.alphabet import EMPTY, Alphabet
@@ -30,8 +30,8 @@ from rmlang.model.mdp import Mdp
 from rmlang.model.reward import ZERO
 from rmlang.model.settings import OWN_REWARDS
 from rmlang.model.spec import Spec
-from rmlang.syntax import formulas, tree
-from rmlang.syntax.expressions import Name, Scalar
+from rmlang.syntax.ast import formulas, tree
+from rmlang.syntax.ast.expressions import Name, Scalar
 lazy from rmlang.compiler.formulas.lowering import compile_cause, formula_dfa, formula_machine
 lazy from rmlang.compiler.formulas.recurrence import refuse_recurrence
 lazy from rmlang.compiler.formulas.words import with_constants

@@ -5,13 +5,13 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
-from rmlang.compiler.program import Program
+from rmlang.compiler.semantics.imports import Program
 from rmlang.diagnostics import Diagnostic, RmlangError, Source, Span, error
 from rmlang.experiment.loading import load_stored, path_name, read_text
 from rmlang.files.task_files import Converted, converted
 from rmlang.model.external import FROM_PYTHON
 from rmlang.model.spec import Spec
-from rmlang.syntax import tree
+from rmlang.syntax.ast import tree
 lazy from rmlang.gym.labelling import Env, Labelling
 lazy from rmlang.gym.making import register
 

@@ -11,7 +11,7 @@ from rmlang.diagnostics import Source, Span, did_you_mean, error
 from rmlang.model.external import GymDeclaration
 from rmlang.model.mdp import Mdp
 from rmlang.model.spec import Spec
-lazy from rmlang.gym.tables import model_of
+lazy from rmlang.gym.published_models import model_of
 
 type SpecOrPath = Spec | str | os.PathLike[str]
 FORMULA_FILES = (".ltl", ".ltlf")

@@ -24,10 +24,10 @@ from rmlang.diagnostics import Source, error
 from rmlang.files.records import FORMAT, Json, record_of, results_json, run_from
 from rmlang.model.comparison import Results
 from rmlang.model.results import Run
-from rmlang.views.curves import curves_svg
-from rmlang.views.pdf import pdf_of
-from rmlang.views.report import report_html
-from rmlang.views.results import problems, swept_names
+from rmlang.views.results.comparison import problems, swept_names
+from rmlang.views.results.curves import curves_svg
+from rmlang.views.results.pdf import pdf_of
+from rmlang.views.results.report import report_html
 lazy from rmlang.files.traces import traces_csv
 
 _MANIFEST = "experiment.json"

@@ -12,9 +12,9 @@ from rmlang.files.dialects import DIALECTS, NO_STATE, Outcome, Reading, Row, dia
 from rmlang.files.task_syntax import TaskFile, parse_task
 from rmlang.model.alphabet import Alphabet, format_letter
 from rmlang.model.reward import ZERO
-from rmlang.syntax.tokens import tokenize
-from rmlang.views.edges import edges
-from rmlang.views.source import guard_source, reward_source
+from rmlang.syntax.lexer import tokenize
+from rmlang.views.automata.edges import edges
+from rmlang.views.automata.source import guard_source, reward_source
 
 _FAILED = "failed"
 """The final state for a step that matches no guard."""

@@ -20,7 +20,7 @@ from rmlang.model.machine import RewardMachine
 from rmlang.model.mdp import Mdp
 from rmlang.model.policy import whole_number
 from rmlang.model.spec import Spec
-from rmlang.views.world_text import world_text
+from rmlang.views.worlds.text import world_text
 
 
 def exported(

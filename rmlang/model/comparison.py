@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import overload
 
 from rmlang.diagnostics import Diagnostic
+from rmlang.model.display import views
 from rmlang.model.results import Run
 from rmlang.model.spec import Constant, Spec
-lazy from rmlang.views.report import notebook_html
-lazy from rmlang.views.results import comparison_text
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,10 +100,10 @@ class Results(Sequence[Run]):
         return not (self.missing or self.errors or any(run.failure for run in self.runs))
 
     def __repr__(self) -> str:
-        return comparison_text(self)
+        return views["results_text"](self)
 
     def _repr_html_(self) -> str:
-        return notebook_html(self)
+        return views["results_html"](self)
 
 
 def _steps_to_solve(run: Run) -> float:

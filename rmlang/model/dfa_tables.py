@@ -11,7 +11,7 @@ from rmlang.model.alphabet import Alphabet
 from rmlang.model.arrays import Bools, Ints
 from rmlang.model.languages import Combination, Complement, Connective, Language
 from rmlang.model.rules import Rules, tabulate
-from rmlang.model.tables import equivalence_classes, quotient
+from rmlang.model.transition_tables import equivalence_classes, quotient
 lazy from rmlang.model.symbolic import Automaton
 
 type DfaTable = tuple[Ints, Bools]

@@ -10,10 +10,10 @@ import numpy as np
 from rmlang.diagnostics import Span
 from rmlang.model.alphabet import Alphabet, Labels, Letter, letters_of
 from rmlang.model.arrays import Bools, Floats, Ints
+from rmlang.model.display import views
 from rmlang.model.reward import ZERO, Reward
 from rmlang.model.rules import Rules, tabulate
 lazy from rmlang.model.bdd import Diagrams
-lazy from rmlang.views.diagrams import machine_svg
 
 
 class MachineRules[State: Hashable](Rules[State, Reward], Protocol):
@@ -111,7 +111,7 @@ class RewardMachine:
         return f"<RewardMachine {self.name}: {len(self.states)} states, {self.final.sum()} final>"
 
     def _repr_svg_(self) -> str:
-        return machine_svg(self)
+        return views["machine_svg"](self)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from rmlang.model.alphabet import Alphabet
 from rmlang.model.arrays import Bools, Floats, Ints, Offsets
-lazy from rmlang.views.world_svg import world_svg
+from rmlang.model.display import views
 
 _VANISHED = 1e-10
 """A weight at which a reward no longer shows in any figure."""
@@ -93,4 +93,4 @@ class Mdp:
         return f"<Mdp: {self.states:,} states, {len(self.actions)} actions>"
 
     def _repr_svg_(self) -> str:
-        return world_svg(self)
+        return views["world_svg"](self)

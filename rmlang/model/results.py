@@ -6,12 +6,12 @@ from typing import Literal
 
 from rmlang.diagnostics import Diagnostic
 from rmlang.model.alphabet import Trace
+from rmlang.model.display import views
 from rmlang.model.machine import RewardMachine
 from rmlang.model.policy import Policy
 from rmlang.model.sample import Sample
 from rmlang.model.settings import SETTINGS_OF, Settings
 from rmlang.model.spec import Constant
-lazy from rmlang.views.source import machine_source
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Learned:
     @property
     def source(self) -> str:
         """A `machine` block to paste into a spec."""
-        return machine_source(self.machine)
+        return views["machine_source"](self.machine)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +78,11 @@ class Run:
     """The training episodes, if they were asked for."""
     horizon_counted: bool = True
     """False in old run folders, whose exact figures are those of endless episodes."""
+
+    @property
+    def taken_settings(self) -> Mapping[str, object]:
+        taken = SETTINGS_OF.get(self.algorithm, ())
+        return {name: value for name, value in vars(self.settings).items() if name in taken}
 
     @property
     def method(self) -> str:

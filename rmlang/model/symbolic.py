@@ -14,7 +14,7 @@ from rmlang.model.alphabet import Alphabet, Letter
 from rmlang.model.arrays import Ints
 from rmlang.model.bdd import FALSE, TRUE, Budget, Diagrams, Node, value_at, values_of
 from rmlang.model.languages import ALWAYS, NEVER, Combination, Complement, Connective, Language
-from rmlang.model.tables import predecessors, refined
+from rmlang.model.transition_tables import predecessors, refined
 lazy from rmlang.model.fingerprints import surely_minimal
 
 _OPERATORS = frozendict({"&": operator.and_, "|": operator.or_, "^": operator.xor})

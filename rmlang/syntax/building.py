@@ -7,10 +7,10 @@ from lark import Token
 
 from rmlang import limits
 from rmlang.diagnostics import Source, Span, error
-from rmlang.syntax import expressions as ex
-from rmlang.syntax import formulas as fo
-from rmlang.syntax import tree
-from rmlang.syntax.nodes import Node
+from rmlang.syntax.ast import expressions as ex
+from rmlang.syntax.ast import formulas as fo
+from rmlang.syntax.ast import tree
+from rmlang.syntax.ast.nodes import Node
 from rmlang.syntax.reducing import Parsed
 lazy from rmlang.syntax.temporal import Bounds, PlainNext, Temporal, operators
 

@@ -5,12 +5,12 @@ from typing import Any, cast
 
 from rmlang import limits
 from rmlang.diagnostics import Source, error
+from rmlang.syntax.ast.formulas import Ltl, Regex
+from rmlang.syntax.ast.tree import Declaration
 from rmlang.syntax.building import build
-from rmlang.syntax.formulas import Ltl, Regex
 from rmlang.syntax.recognizer import recognize
 from rmlang.syntax.reducing import parse_tree
 from rmlang.syntax.temporal import PlainNext
-from rmlang.syntax.tree import Declaration
 
 
 def parse_spec(source: Source) -> tuple[Declaration, ...]:

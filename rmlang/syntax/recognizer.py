@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from rmlang import limits
 from rmlang.diagnostics import Diagnostic, RmlangError, Source, Span
-from rmlang.syntax.tables import END_OF_TEXT, Position, keywords
-from rmlang.syntax.tokens import CLOSERS, Token, close_brackets, tokenize
-lazy from rmlang.syntax.slips import explain
-lazy from rmlang.syntax.stumble import Stumble
+from rmlang.syntax.lalr import END_OF_TEXT, Position, keywords
+from rmlang.syntax.lexer import CLOSERS, Token, close_brackets, tokenize
+lazy from rmlang.syntax.errors.messages import explain
+lazy from rmlang.syntax.errors.unexpected import Stumble
 
 _TEMPORAL = re.compile("[FGX]+|WX")
 _UNTIL = frozenset("URWM")

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import lark
 from lark.parsers.lalr_analysis import Shift
 
-from rmlang.syntax.tables import END_OF_TEXT, Position
-from rmlang.syntax.tokens import Token
+from rmlang.syntax.lalr import END_OF_TEXT, Position
+from rmlang.syntax.lexer import Token
 
 
 class Parsed(NamedTuple):

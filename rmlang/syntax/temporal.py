@@ -3,8 +3,8 @@
 from typing import Any, Literal, NamedTuple
 
 from rmlang.diagnostics import Diagnostic, RmlangError, Span, error
-from rmlang.syntax.expressions import Expression
-from rmlang.syntax.formulas import Bounded, Junction, Ltl, Truth, Unary
+from rmlang.syntax.ast.expressions import Expression
+from rmlang.syntax.ast.formulas import Bounded, Junction, Ltl, Truth, Unary
 
 type PlainNext = Literal["strong", "weak", "unsaid"]
 """Where it is unsaid it is strong, unless `X[!]` stands beside it."""

@@ -24,3 +24,7 @@ def table(rows: Sequence[Sequence[str]]) -> str:
         return cell + " " * (width - display_width(cell))
 
     return "\n".join("  ".join(map(padded, row, widths, strict=False)).rstrip() for row in rows)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

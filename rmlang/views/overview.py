@@ -8,11 +8,12 @@ from rmlang.diagnostics import did_you_mean, error
 from rmlang.model.dfa import Dfa
 from rmlang.model.machine import RewardMachine
 from rmlang.model.spec import Spec
-from rmlang.views.source import counted, dfa_source, machine_source
-from rmlang.views.world_text import summary, world_text
-lazy from rmlang.views.diagrams import dfa_svg, machine_svg
+from rmlang.views.automata.source import dfa_source, machine_source
+from rmlang.views.layout import counted
+from rmlang.views.worlds.text import summary, world_text
+lazy from rmlang.views.automata.diagrams import dfa_svg, machine_svg
 lazy from rmlang.views.svg import paragraph, stacked
-lazy from rmlang.views.world_svg import world_svg
+lazy from rmlang.views.worlds.svg import world_svg
 
 LISTED_STATES = 100
 """A larger automaton is written out only when it is asked for by name."""

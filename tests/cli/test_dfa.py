@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from rmlang.cli.main import main
-from rmlang.compiler.spot.finding import spot_program
+from rmlang.compiler.formulas.spot.finding import spot_program
 from tests.formula_oracles import matches, random_regex, traces
 
 COMMAND = [sys.executable, "-c", "from rmlang.cli.main import entry; entry()"]

@@ -5,9 +5,9 @@ import pytest
 
 import rmlang
 from rmlang.compiler.formulas.lowering import compile_cause, formula_dfa
+from rmlang.compiler.formulas.spot import process
+from rmlang.compiler.formulas.spot.reading import read_automaton
 from rmlang.compiler.formulas.standalone import read_ltl
-from rmlang.compiler.spot import process
-from rmlang.compiler.spot.reading import read_automaton
 from rmlang.model.alphabet import EMPTY, Alphabet
 from rmlang.model.dfa import Dfa
 from rmlang.syntax.traces import parse_trace
@@ -25,7 +25,7 @@ def cause(premise, conclusion, alphabet=None):
 
 @pytest.mark.parametrize("long_errand", [8, 0])
 def test_random_formulas_agree_with_their_definition(long_errand, monkeypatch):
-    monkeypatch.setattr("rmlang.compiler.spot.writing._LONG_ERRAND", long_errand)
+    monkeypatch.setattr("rmlang.compiler.formulas.spot.writing._LONG_ERRAND", long_errand)
     rng = random.Random(0)
     for _ in range(150):
         formula = random_ltl(rng, 3)

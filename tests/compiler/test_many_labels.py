@@ -11,10 +11,10 @@ import rmlang
 from rmlang import limits
 from rmlang.compiler.formulas.lowering import formula_dfa
 from rmlang.compiler.formulas.standalone import read_ltl
-from rmlang.model.symbolic_dfa import SymbolicDfa
-from rmlang.views.diagrams import dfa_dot, dfa_svg
-from rmlang.views.formats import dfa_json
-from rmlang.views.source import dfa_source
+from rmlang.model.dfa import SymbolicDfa
+from rmlang.views.automata.diagrams import dfa_dot, dfa_svg
+from rmlang.views.automata.formats import dfa_json
+from rmlang.views.automata.source import dfa_source
 from tests.formula_oracles import holds, ltl_text, random_ltl, random_regex
 
 NAMES = [f"p{n}" for n in range(20)]
@@ -58,7 +58,7 @@ def by_guards(dfa):
 
 @pytest.mark.parametrize("long_errand", [8, 0])
 def test_random_formulas_are_right_and_minimal(long_errand, monkeypatch):
-    monkeypatch.setattr("rmlang.compiler.spot.writing._LONG_ERRAND", long_errand)
+    monkeypatch.setattr("rmlang.compiler.formulas.spot.writing._LONG_ERRAND", long_errand)
     rng = random.Random(0)
     for _ in range(120):
         formula = random_ltl(rng, 4, "abcdef")

@@ -18,8 +18,8 @@ import pytest
 
 import rmlang
 from rmlang import limits
-from rmlang.compiler.spot import process
-from rmlang.compiler.spot.finding import FETCHED_VERSION, spot_program
+from rmlang.compiler.formulas.spot import process
+from rmlang.compiler.formulas.spot.finding import FETCHED_VERSION, spot_program
 
 COMMAND = [sys.executable, "-m", "rmlang", "dfa", "--ltl", "F a", "--trace", "; a"]
 

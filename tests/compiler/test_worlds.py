@@ -10,7 +10,7 @@ import pytest
 
 import rmlang
 from rmlang import limits
-from rmlang.compiler import reachability
+from rmlang.compiler.worlds import reachability
 
 ROOT = Path(__file__).parents[2]
 MOVES = {"up": (0, -1), "right": (1, 0), "down": (0, 1), "left": (-1, 0)}

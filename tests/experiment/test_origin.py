@@ -10,8 +10,8 @@ import pytest
 
 import rmlang
 from rmlang import RmlangError
-from rmlang.experiment.origin import Plugins, fingerprint_of
-from rmlang.experiment.parcels import Parcel
+from rmlang.experiment.executors.payload import Parcel
+from rmlang.experiment.provenance import Plugins, fingerprint_of
 from rmlang.gym import plugins
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*Overriding environment")

@@ -10,8 +10,8 @@ import pytest
 
 import rmlang
 from rmlang import RmlangError
-from rmlang.experiment import training
-from rmlang.experiment.running import Unfinished
+from rmlang.experiment import train as training
+from rmlang.experiment.run import Unfinished
 from rmlang.files.records import record_of
 
 CORRIDOR = '''

@@ -11,8 +11,9 @@ import psutil
 import pytest
 
 import rmlang
-from rmlang.experiment import training, workers
-from rmlang.experiment.parcels import Parcel
+from rmlang.experiment import train as training
+from rmlang.experiment.executors import worker as workers
+from rmlang.experiment.executors.payload import Parcel
 
 DOOR = Path(__file__).parents[2] / "examples" / "door.rm"
 COMMAND = [sys.executable, "-c", "from rmlang.cli.main import entry; entry()", "run"]
@@ -63,8 +64,8 @@ def test_results_do_not_depend_on_the_workers(trained_here):
 
 
 def test_a_short_run_starts_no_worker(monkeypatch):
-    monkeypatch.setattr("rmlang.experiment.crew._PATIENCE_SECONDS", 0)
-    monkeypatch.setattr("rmlang.experiment.crew._SECONDS_PER_WORKER", 1e9)
+    monkeypatch.setattr("rmlang.experiment.executors.local._PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("rmlang.experiment.executors.local._SECONDS_PER_WORKER", 1e9)
     monkeypatch.setattr(workers, "Worker", lambda: started.append(1))
     started = []
     assert len(rmlang.run(DOOR, only="qrm", seeds=3)) == 3
@@ -95,7 +96,7 @@ def test_a_run_that_is_stopped_and_resumed_equals_one_that_was_not(tmp_path, sto
     # One block ends at once, and the other waits at a gate until the run is resumed.
     (tmp_path / "gate.py").write_text(
         "import os, pathlib, time\n"
-        "from rmlang.experiment import training\n"
+        "from rmlang.experiment import train as training\n"
         "train = training.train\n"
         "def gated(job, progress):\n"
         "    if job.learn.name == 'jirp':\n"
@@ -138,7 +139,8 @@ def test_a_run_that_is_stopped_and_resumed_equals_one_that_was_not(tmp_path, sto
 
 def test_a_worker_ends_with_a_killed_parent_where_orphans_keep_their_parents_id():
     program = (
-        "import os, time; from rmlang.experiment import workers; worker = workers.Worker();"
+        "import os, time; from rmlang.experiment.executors import worker;"
+        "worker = worker.Worker();"
         # As on Windows.
         "worker._call(exec, 'import os; os.getppid = lambda id=os.getppid(): id');"
         "print(worker._call(os.getpid), flush=True); worker._call(time.sleep, 60)"

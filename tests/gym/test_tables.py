@@ -10,7 +10,7 @@ import pytest
 from gymnasium.envs.toy_text import FrozenLakeEnv
 
 import rmlang
-from rmlang.gym.tables import own_rewards
+from rmlang.gym.published_models import own_rewards
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"

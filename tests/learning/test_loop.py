@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 import rmlang
-from rmlang.learning import loop as loop_module
-from rmlang.learning.algorithms import strategy_for
-from rmlang.learning.drivers import StepDriver, TableDriver
-from rmlang.learning.experience import TaskLog
-from rmlang.learning.loop import Loop
-from rmlang.learning.qrm import Qrm
+from rmlang.learning.algorithms.qrm import Qrm
+from rmlang.learning.algorithms.registry import strategy_for
+from rmlang.learning.engine import loop as loop_module
+from rmlang.learning.engine.drivers import StepDriver, TableDriver
+from rmlang.learning.engine.experience import TaskLog
+from rmlang.learning.engine.loop import Loop
 from rmlang.model.alphabet import Alphabet
 from rmlang.model.settings import Settings
 from tests.oracles import SplitMix, SteppedTable

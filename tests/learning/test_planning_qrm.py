@@ -7,11 +7,11 @@ import pytest
 from numba.core.compiler_lock import global_compiler_lock
 
 import rmlang
-from rmlang.learning.counts import Counts
-from rmlang.learning.drivers import TableDriver
-from rmlang.learning.loop import Loop
-from rmlang.learning.planning_qrm import PlanningQrm
-from rmlang.learning.qrm import Qrm
+from rmlang.learning.algorithms.model_based_qrm import PlanningQrm
+from rmlang.learning.algorithms.qrm import Qrm
+from rmlang.learning.engine.counts import Counts
+from rmlang.learning.engine.drivers import TableDriver
+from rmlang.learning.engine.loop import Loop
 from rmlang.model.settings import Settings
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -35,7 +35,7 @@ def office(learn):
 
 
 def test_the_counts_are_those_of_the_log(monkeypatch):
-    monkeypatch.setattr("rmlang.learning.loop._FIRST_OUTCOMES", 4)
+    monkeypatch.setattr("rmlang.learning.engine.loop._FIRST_OUTCOMES", 4)
     spec = rmlang.load(EXAMPLES / "office/deliver.rm", set={"slippery": 0.3})
     task, steps = spec.machines["deliver"], []
     loop = Loop(TableDriver(spec.mdp, [task], 0), Settings(epsilon=0.5), 0)

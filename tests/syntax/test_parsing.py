@@ -5,9 +5,9 @@ import pytest
 
 from rmlang import limits
 from rmlang.diagnostics import RmlangError, Source
-from rmlang.syntax.formulas import labels_in
+from rmlang.syntax.ast.formulas import labels_in
+from rmlang.syntax.lalr import keywords, spellings
 from rmlang.syntax.parsing import parse_ltl, parse_regex, parse_spec
-from rmlang.syntax.tables import keywords, spellings
 from rmlang.syntax.traces import parse_trace
 
 

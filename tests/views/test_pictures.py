@@ -6,9 +6,9 @@ import pygraphviz
 import pytest
 
 import rmlang
-from rmlang.views.diagrams import dfa_dot, dfa_svg
-from rmlang.views.world_svg import world_svg
-from rmlang.views.world_text import world_text
+from rmlang.views.automata.diagrams import dfa_dot, dfa_svg
+from rmlang.views.worlds.svg import world_svg
+from rmlang.views.worlds.text import world_text
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

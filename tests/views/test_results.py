@@ -14,10 +14,10 @@ from rmlang.model.policy import Policy
 from rmlang.model.results import Event, Learned, Run
 from rmlang.model.reward import ZERO
 from rmlang.model.settings import Settings
-from rmlang.views.curves import curves_svg, quartiles
-from rmlang.views.pdf import pdf_of
-from rmlang.views.report import report_html
-from rmlang.views.story import stories_text
+from rmlang.views.results.curves import curves_svg, quartiles
+from rmlang.views.results.pdf import pdf_of
+from rmlang.views.results.report import report_html
+from rmlang.views.results.story import stories_text
 
 A = frozenset("a")
 ALPHABET = Alphabet(("a",), (A,))

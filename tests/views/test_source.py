@@ -8,11 +8,11 @@ import rmlang
 from rmlang.model.alphabet import EMPTY, Alphabet
 from rmlang.model.machine import RewardMachine
 from rmlang.model.reward import ZERO, Reward
-from rmlang.model.tables import reachable
-from rmlang.syntax.tables import spellings
-from rmlang.views import guards
-from rmlang.views.edges import edges
-from rmlang.views.source import dfa_source, guard_source, machine_source
+from rmlang.model.transition_tables import reachable
+from rmlang.syntax.lalr import spellings
+from rmlang.views.automata import guards
+from rmlang.views.automata.edges import edges
+from rmlang.views.automata.source import dfa_source, guard_source, machine_source
 from tests.formula_oracles import ltl_text, random_ltl, random_regex
 
 ALL = Alphabet.of_all_subsets("abcd")

@@ -12,10 +12,11 @@ from rmlang.compiler.formulas.text import formula_text
 from rmlang.diagnostics import RmlangError, Span
 from rmlang.model.alphabet import Alphabet
 from rmlang.model.bdd import Budget
+from rmlang.model.dfa import SymbolicDfa
 from rmlang.model.languages import Language, one_at_a_time
 from rmlang.model.reward import Reward
 from rmlang.model.symbolic import automaton_of
-from rmlang.syntax.formulas import Binary, Formula, Ltl, Regex, Unary
+from rmlang.syntax.ast.formulas import Binary, Formula, Ltl, Regex, Unary
 lazy from rmlang.compiler.formulas.ltl import ltl_in_parts, ltl_whole
 lazy from rmlang.compiler.formulas.machines import first_acceptance
 lazy from rmlang.compiler.formulas.prefixes import unbroken
@@ -23,7 +24,6 @@ lazy from rmlang.compiler.formulas.regex import Pattern
 lazy from rmlang.model.advice import Cause
 lazy from rmlang.model.dfa import Dfa
 lazy from rmlang.model.machine import RewardMachine
-lazy from rmlang.model.symbolic_dfa import SymbolicDfa
 
 _QUICK_STEPS = 10_000
 """Of decision diagrams, some 50 ms. Loading a spec waits no longer for what it may never need."""

@@ -1,11 +1,11 @@
 """LTL on finite traces, as rules. Spot translates, over every set of a formula's labels."""
 
-from rmlang.compiler.spot import process
-from rmlang.compiler.spot.reading import read_automaton
-from rmlang.compiler.spot.writing import SpotFormula, has_long_errand
+from rmlang.compiler.formulas.spot import process
+from rmlang.compiler.formulas.spot.reading import read_automaton
+from rmlang.compiler.formulas.spot.writing import SpotFormula, has_long_errand
 from rmlang.diagnostics import error
 from rmlang.model.languages import Combination, Complement, Language
-from rmlang.syntax.formulas import Binary, Junction, Ltl, Unary, is_temporal
+from rmlang.syntax.ast.formulas import Binary, Junction, Ltl, Unary, is_temporal
 lazy from rmlang.model.nfa import Projection
 
 _DISTRIBUTES_OVER = frozendict(G="&", F="|", X="&|", WX="&|")

@@ -14,7 +14,7 @@ from rmlang.model.machine import Branches, RewardMachine
 from rmlang.model.reward import ZERO, Reward
 from rmlang.model.rules import tabulate
 from rmlang.model.symbolic import Cases, order_of
-from rmlang.model.tables import equivalence_classes, leading_to, quotient, successors_of
+from rmlang.model.transition_tables import equivalence_classes, leading_to, quotient, successors_of
 from rmlang.model.witness import settle
 
 DONE, FAILED = "done", "failed"

@@ -6,7 +6,7 @@ come first, as they do after `G(a1 | … | a20)`.
 
 from itertools import accumulate
 
-from rmlang.syntax.formulas import Formula, Label, children
+from rmlang.syntax.ast.formulas import Formula, Label, children
 
 _SMALL_GROUP = 4
 """Labels in a subformula. A larger one is mostly a list, which any order suits."""

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Literal
 
-from rmlang.syntax.formulas import Binary, Bounded, Junction, Ltl, Truth, Unary, is_temporal
+from rmlang.syntax.ast.formulas import Binary, Bounded, Junction, Ltl, Truth, Unary, is_temporal
 
 _WEAK: frozendict[str, Literal["W", "R"]] = frozendict(U="W", W="W", M="R", R="R")
 _STRONG: frozendict[str, Literal["U", "M"]] = frozendict(U="U", W="U", M="M", R="M")

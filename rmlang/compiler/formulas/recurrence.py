@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from rmlang.compiler.formulas.text import formula_text
 from rmlang.diagnostics import error
-from rmlang.syntax.formulas import Binary, Formula, Junction, Ltl, Unary
-from rmlang.syntax.nodes import walk
+from rmlang.syntax.ast.formulas import Binary, Formula, Junction, Ltl, Unary
+from rmlang.syntax.ast.nodes import walk
 
 _DUAL = frozendict({"F": "G", "G": "F", "&": "|", "|": "&"})
 

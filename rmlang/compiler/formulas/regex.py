@@ -14,7 +14,7 @@ from rmlang.model.bdd import FALSE, TRUE, Diagrams
 from rmlang.model.languages import NEVER
 from rmlang.model.nfa import bits, pruned, subset_outcomes
 from rmlang.model.symbolic import Symbolic
-from rmlang.syntax.formulas import (
+from rmlang.syntax.ast.formulas import (
     Binary,
     Choice,
     Formula,

@@ -2,18 +2,18 @@
 
 import re
 
-from rmlang.compiler.bounds import with_bounds
+from rmlang.compiler.formulas.bounds import with_bounds
 from rmlang.compiler.formulas.lowering import formula_language, on_every_set
 from rmlang.compiler.formulas.words import with_constants
 from rmlang.diagnostics import Diagnostic, RmlangError, Source, Span, error
 from rmlang.model.dfa import Dfa
 from rmlang.model.languages import Language
-from rmlang.syntax.formulas import Formula, Ltl, Regex, labels_in
+from rmlang.syntax.ast.formulas import Formula, Ltl, Regex, labels_in
 from rmlang.syntax.parsing import parse_ltl, parse_regex
-lazy from rmlang.compiler.checking import Checker
-lazy from rmlang.compiler.names import Names
-lazy from rmlang.compiler.program import Program
-lazy from rmlang.compiler.reporting import Report
+lazy from rmlang.compiler.semantics.errors import Report
+lazy from rmlang.compiler.semantics.imports import Program
+lazy from rmlang.compiler.semantics.names import Names
+lazy from rmlang.compiler.semantics.type_checking import Checker
 
 # As in Spot, a digit right after the operators makes a plain name: `F1`.
 _OPERATORS_AND_LABEL = re.compile(r"([FGX]+)(\D.*)")

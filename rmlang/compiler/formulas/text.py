@@ -3,7 +3,7 @@
 import re
 
 from rmlang.compiler.formulas.words import meaning
-from rmlang.syntax.formulas import (
+from rmlang.syntax.ast.formulas import (
     Binary,
     Bounded,
     Choice,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from rmlang.syntax.formulas import Formula, Label, Ltl, Regex, Truth, Unary, with_children
+from rmlang.syntax.ast.formulas import Formula, Label, Ltl, Regex, Truth, Unary, with_children
 
 _TRUTHS = frozendict({"tt": True, "1": True, "ff": False, "0": False})
 _TRUTHS_IN_ANY_CASE = frozendict(true=True, false=False)

@@ -1,0 +1,195 @@
+"""`rmlang.infer`: a machine from recorded episodes."""
+
+import functools
+import math
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from numbers import Integral, Real
+from os import PathLike
+from typing import Any
+
+from rmlang import limits
+from rmlang.diagnostics import Diagnostic, RmlangError, did_you_mean, error, warning
+from rmlang.files.traces import Traces, read_traces, traces_of
+from rmlang.inference.time_outs import TimeOuts, time_outs
+from rmlang.inference.verdicts import Conflict, Fit, GaveUp, Refutation
+from rmlang.model.advice import Advice
+from rmlang.model.alphabet import EMPTY
+from rmlang.model.dfa import Dfa
+from rmlang.model.languages import Language
+from rmlang.model.machine import RewardMachine
+from rmlang.model.sample import Sample
+from rmlang.model.spec import Spec
+from rmlang.views.automata.source import machine_source
+from rmlang.views.layout import counted
+lazy from rmlang.experiment.loading import load
+lazy from rmlang.inference.infer import Inference, explain
+
+type AdviceSource = (
+    str | PathLike[str] | Spec | Advice | Dfa | Iterable[Advice | Dfa] | Mapping[str, Advice | Dfa]
+)
+
+_EFFORT = 5
+"""One inference is all that the user waits for here, where a learner needs dozens."""
+_MORE_NOISE = 1.1
+_EPISODES_NAMED = 5
+_MARK_TIME_OUTS = "say which episodes timed out with `truncated`: 1 on their last step, else 0"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Inferred:
+    machine: RewardMachine
+    minimal: bool
+    """Whether a solver proved that no smaller machine fits, given `assumes`."""
+    assumes: tuple[str, ...]
+    dropped_advice: tuple[str, ...]
+    warnings: tuple[Diagnostic, ...]
+
+    @property
+    def states(self) -> int:
+        """Without the final state."""
+        return self.machine.live_states
+
+    @property
+    def source(self) -> str:
+        """A `machine` block to paste into a spec."""
+        return machine_source(self.machine)
+
+    def __repr__(self) -> str:
+        proof = "proved minimal" if self.minimal else "not proved minimal"
+        assumed = "".join(f"# Assumes: {one}\n" for one in self.assumes)
+        return f"# {counted(self.states, 'state')}, {proof}.\n{assumed}{self.source}"
+
+
+def infer(
+    traces: str | PathLike[str] | Iterable[Iterable[Sequence[Any]]],
+    *,
+    noise: float = 0,
+    advice: AdviceSource = (),
+    max_states: int | None = None,
+    prove: bool = False,
+) -> Inferred:
+    """Learn a small machine that explains a traces file, or episodes given as lists of steps.
+
+    A step is `(labels, reward)`, optionally followed by `done` and `truncated`. `noise` is the full
+    width of the reward noise. `advice` may be a spec or its path, which stands for all its advice.
+    `prove` insists on a proof that no smaller machine fits, however long that takes.
+    """
+    _check_numbers(noise, max_states)
+    given = _advice(advice)
+    recorded = read_traces(traces) if isinstance(traces, str | PathLike) else traces_of(traces)
+
+    # Bad input is refused before Numba loads.
+    @functools.cache
+    def attempt(
+        sample: Sample, advice: tuple[Advice, ...], most: int, prove: bool
+    ) -> tuple[Inference, Fit | Conflict | GaveUp]:
+        inference = Inference(noise, advice, most, prove, _EFFORT)
+        return inference, inference.fit(sample)
+
+    most, cuts = max_states or limits.INFERRED_STATES, TimeOuts(recorded.sample)
+    if not recorded.tells_time_outs:
+        # What the log means must not depend on the options that constrain the machine.
+        roomy = max(most, limits.INFERRED_STATES)
+        cuts = time_outs(recorded.sample, noise, lambda one: attempt(one, (), roomy, False)[1])
+    inference, verdict = attempt(cuts.sample, tuple(given), most, prove)
+    if not isinstance(verdict, Fit):
+        problem = explain(verdict, cuts.sample, noise, recorded.names)
+        if cuts.suspected:
+            doubt = (
+                "every episode is marked done, and some must be time-outs if no label is missing"
+            )
+            problem = replace(problem, notes=(*problem.notes, doubt), help=_MARK_TIME_OUTS)
+        raise RmlangError(problem, *recorded.warnings)
+    dropped = tuple(refutation.advice for refutation in verdict.dropped)
+    warnings = [*recorded.warnings, *_time_out_warnings(cuts, recorded)]
+    warnings += _doubtful_labels(given, recorded)
+    warnings += [_refuted(refutation, recorded) for refutation in verdict.dropped]
+    warnings += [
+        warning(f"found no machine that is compatible with advice `{one.name}`, so it is not used")
+        for one in given
+        if one.name not in (*dropped, *verdict.assumes)
+    ]
+    wider, states = _MORE_NOISE * noise, verdict.machine.live_states
+    if noise and not given and (fewer := inference.states_under(wider)) < states:
+        message = f"with a `noise` of {wider:.3g}, {counted(fewer, 'state')} would do"
+        warnings.append(warning(message, help="the other states may only be fitting the noise"))
+    # Where the episodes have no step without labels, the printed machine must still idle on one.
+    machine = verdict.machine.over(verdict.machine.alphabet.extended([EMPTY]))
+    assumes = verdict.assumes
+    if cuts.assumed:
+        assumes += (f"time-outs are marked done, in {_episodes(cuts.assumed, recorded)}",)
+    return Inferred(machine, verdict.minimal, assumes, dropped, tuple(warnings))
+
+
+def _time_out_warnings(cuts: TimeOuts, recorded: Traces) -> Iterator[Diagnostic]:
+    if cuts.assumed:
+        yield warning(
+            "every episode is marked done, so those that end where others go on are taken as"
+            f" time-outs: {_episodes(cuts.assumed, recorded)}",
+            help=_MARK_TIME_OUTS,
+        )
+    if cuts.suspected:
+        yield warning(
+            "every episode is marked done, and a smaller machine fits if some are time-outs:"
+            f" {_episodes(cuts.suspected, recorded)}",
+            help=_MARK_TIME_OUTS,
+        )
+
+
+def _episodes(numbers: Sequence[int], recorded: Traces) -> str:
+    # Names are the file's own text, and a line break would end the comment that shows them.
+    named = ", ".join(" ".join(recorded.names[one].split()) for one in numbers[:_EPISODES_NAMED])
+    more = len(numbers) - _EPISODES_NAMED
+    return f"episode{'s' * (len(numbers) > 1)} {named}{f' and {more:,} more' * (more > 0)}"
+
+
+def _check_numbers(noise: Any, max_states: Any) -> None:
+    if not (isinstance(noise, Real) and 0 <= float(noise) < math.inf):
+        raise error(f"`noise` is a width, so it cannot be {noise!r}")
+    most = limits.AUTOMATON_STATES
+    if max_states is not None and not (
+        isinstance(max_states, Integral) and 1 <= int(max_states) <= most
+    ):
+        raise error(f"`max_states` must be from 1 to {most:,}, not {max_states!r}")
+
+
+def _advice(source: AdviceSource) -> list[Advice]:
+    if isinstance(source, str | PathLike):
+        source = load(source)
+    if isinstance(source, Spec):
+        if not source.advice:
+            raise error(f"{source.source.name} declares no advice")
+        source = source.advice
+    if not isinstance(source, Mapping):
+        listed = source if isinstance(source, Iterable) else [source]
+        source = {f"advice{place}": one for place, one in enumerate(listed, 1)}
+    if wrong := [one for one in source.values() if not isinstance(one, Advice | Dfa)]:
+        raise error(
+            f"expected advice, not {wrong[0]!r:.80}",
+            help='pass a spec, its path, `spec.advice["name"]`, or `rmlang.ltl("F a")`',
+        )
+    return [Advice(name, one) if isinstance(one, Dfa) else one for name, one in source.items()]
+
+
+def _doubtful_labels(advice: Sequence[Advice], recorded: Traces) -> Iterator[Diagnostic]:
+    seen = recorded.sample.alphabet.labels
+    spellings: dict[str, str] = {}
+    for label in seen:
+        folded = unicodedata.normalize("NFKC", label).casefold()
+        if (first := spellings.setdefault(folded, label)) != label and len(label) > 1:
+            yield warning(f"`{first}` and `{label}` count as two labels")
+    for one in advice:
+        for label in one.dfa.rules.labels if isinstance(one.dfa.rules, Language) else ():
+            if label not in seen:
+                message = f"advice `{one.name}` speaks of `{label}`, which no step has"
+                yield warning(message, one.span, help=did_you_mean(label, seen))
+
+
+def _refuted(refutation: Refutation, recorded: Traces) -> Diagnostic:
+    why = "no single step refutes it, but many noisy rewards together do"
+    if refutation.episode is not None:
+        episode = recorded.names[refutation.episode]
+        why = f"step {refutation.step + 1} of episode {episode} pays a reward that it rules out"
+    return warning(f"dropped advice `{refutation.advice}`: {why}")

@@ -1,0 +1,1 @@
+"""`machine` and `dfa` blocks to rules."""

@@ -1,0 +1,1 @@
+"""Imports, names and types: from expressions to checked terms."""

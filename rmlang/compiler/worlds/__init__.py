@@ -1,0 +1,1 @@
+"""An `environment` block to an MDP, or to a Gymnasium declaration."""

@@ -1,0 +1,100 @@
+"""What all learners of a hidden machine share: a hypothesis, revised as the evidence grows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rmlang.diagnostics import Diagnostic
+from rmlang.inference.explain import explain
+from rmlang.inference.infer import Inference
+from rmlang.inference.verdicts import Conflict, Fit, GaveUp
+from rmlang.learning.algorithms.learner import Strategy
+from rmlang.learning.engine.experience import kept_episodes
+from rmlang.learning.engine.loop import Loop
+from rmlang.model.advice import Advice
+from rmlang.model.machine import RewardMachine
+from rmlang.model.payoffs import Payoffs
+from rmlang.model.results import Event, Learned
+from rmlang.model.sample import Sample
+
+_RETRIES = 2
+_PUBLISHED_PROOF_EFFORT = 10
+"""The papers prove each hypothesis minimal, which under noise can take hours. This is a second."""
+
+
+class _Unexplained(Exception):
+    """No machine explains the rewards, so learning cannot go on."""
+
+    def __init__(self, diagnostic: Diagnostic) -> None:
+        self.diagnostic = diagnostic
+
+
+class HiddenMachineLearner(Strategy):
+    def __init__(self, loop: Loop, advice: Sequence[Advice] = ()) -> None:
+        super().__init__(loop)
+        loop.agent["watching"] = True
+        self.episodes = kept_episodes(loop)
+        self.advice = list(advice)
+        """The advice that still stands."""
+        self.inference = self.new_inference(self.settings.noise, advice)
+        pays_nothing = RewardMachine(
+            "learned", loop.alphabet, ("s0",), np.zeros(1, bool), np.zeros((1, 0), np.int32), ((),)
+        )
+        self.fit = Fit(pays_nothing, minimal=True)
+        self.hypothesis = Payoffs.of(pays_nothing)
+        self._gave_up_at: list[int] = []
+
+    def run(self) -> Diagnostic | None:
+        try:
+            super().run()
+        except _Unexplained as failure:
+            self.fit = Fit(self.fit.machine.over(self.loop.alphabet), minimal=False)
+            return failure.diagnostic
+        return None
+
+    def learned(self) -> Learned:
+        return Learned(self.fit.machine, self.fit.minimal, self.fit.assumes)
+
+    def new_inference(self, noise: float, advice: Sequence[Advice] = ()) -> Inference:
+        settings = self.settings
+        effort = _PUBLISHED_PROOF_EFFORT if settings.paper else 1
+        return Inference(noise, advice, settings.max_states, settings.prove, proof_effort=effort)
+
+    def evidence(self) -> Sample:
+        return self.episodes.sample(self.loop.alphabet)
+
+    def explained(self, verdict: Conflict | GaveUp, sample: Sample) -> Diagnostic:
+        return explain(verdict, sample, self.settings.noise)
+
+    def revise(self) -> bool:
+        """Fit the hypothesis to the evidence. Returns whether more than its means changed."""
+        steps, more_to_come = self.loop.steps, self.loop.steps < self.settings.steps
+        if more_to_come and self._gave_up_at and steps < 2 * self._gave_up_at[-1]:
+            return False
+        sample = self.evidence()
+        verdict = self.inference.fit(sample)
+        if isinstance(verdict, GaveUp) and more_to_come and len(self._gave_up_at) < _RETRIES:
+            # More episodes often make a machine plain, or show two that no machine explains.
+            self._gave_up_at.append(steps)
+            return False
+        self._gave_up_at = []
+        if not isinstance(verdict, Fit):
+            raise _Unexplained(self.explained(verdict, sample))
+        for refutation in verdict.dropped:
+            trace = None
+            if refutation.episode is not None:
+                letters = sample.letters[sample.steps(refutation.episode)]
+                trace = sample.alphabet.trace(letters[: refutation.step + 1])
+            self.events.append(
+                Event(self.loop.steps, "dropped", advice=refutation.advice, trace=trace)
+            )
+            self.advice = [advice for advice in self.advice if advice.name != refutation.advice]
+        before = self.hypothesis.widened(len(sample.alphabet))
+        self.fit, self.hypothesis = verdict, Payoffs.of(verdict.machine)
+        changed = not self.hypothesis.is_near(before, self.settings.noise / 2)
+        if changed:
+            self.events.append(Event(self.loop.steps, "hypothesis", len(self.hypothesis)))
+        return changed
+
+    def conclude(self) -> None:
+        self.revise()

@@ -1,0 +1,274 @@
+"""The one training loop. A strategy sets its memory and its script, and advances it."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, Protocol
+
+import numpy as np
+
+from rmlang import limits
+from rmlang.diagnostics import error
+from rmlang.learning.engine import kernel, records
+from rmlang.learning.engine.stages import NEVER, Cue, Episode, encode
+from rmlang.model.alphabet import Alphabet, Letter
+from rmlang.model.arrays import Floats, Offsets
+from rmlang.model.payoffs import Payoffs
+from rmlang.model.settings import Settings
+
+_PUBLISHED_RATE = 0.5
+_UPDATES_PER_CALL = 100_000_000
+"""Kernels ignore Ctrl-C, so each call is kept short."""
+_LOG_STEPS, _FIRST_OUTCOMES = 1 << 16, 1 << 10
+
+
+class OutOfSteps(Exception):
+    """The run has taken all its steps. This is how every strategy's work ends."""
+
+
+class Driver(Protocol):
+    """Feeds a loop from a world."""
+
+    states: int
+    actions: int
+    discount: float
+    horizon: int
+    alphabet: Alphabet
+    meets_new_letters: bool
+
+    def drive(self, loop: Loop, until_step: int, until_episode: int) -> int:
+        """Returns the kernel's signal."""
+
+
+class Loop:
+    """All that a strategy can touch. The world behind the driver stays out of its reach."""
+
+    def __init__(self, driver: Driver, settings: Settings, seed: int) -> None:
+        self._driver, self.settings = driver, settings
+        self.states, self.actions = driver.states, driver.actions
+        self.discount, self.horizon = driver.discount, driver.horizon
+        self.alphabet = Alphabet(driver.alphabet.labels, ())
+        self.random = np.random.default_rng([seed, 2])
+        """For the strategy's own choices."""
+
+        self.agents = np.zeros(1, records.AGENT)
+        self.agent: Any = self.agents[0]
+        self.agent["random"] = np.random.SeedSequence([seed, 0]).generate_state(1, np.uint64)[0]
+        self.agent["episode_steps"], self.agent["horizon"] = -1, self.horizon
+        self.agent["rate"] = settings.rate or (_PUBLISHED_RATE if settings.paper else 0.0)
+        self.agent["patience"] = 1 / (1 - self.discount)
+        self.agent["noise"] = settings.noise
+        self.agent["counterfactual"], self.agent["learning_to"] = True, 1
+
+        self.q = np.zeros((self.states, 1, self.actions))
+        """Indexed by [state, memory state, action]."""
+        self._initial = np.zeros(1)
+        self._edges = np.zeros((0, 1), records.EDGE)
+        self._trials = np.zeros((self.states, 1, self.actions), records.TRIAL)
+        self._log = np.zeros(0, records.STEP)
+        self._heads = np.zeros((0, self.actions + 1), np.int64)
+        self._outcomes = np.zeros(0, records.OUTCOME)
+        self.script = encode([])
+        self._gather()
+
+        self.on_new_letter: Callable[[], None] = lambda: None
+        """Until it calls `remember`, a new letter leaves every memory state as it is."""
+        self.on_checkpoint: Callable[[], None] = lambda: None
+        self.on_progress: Callable[[int], None] = lambda steps: None
+        self._recorders: list[Callable[[records.Records], None]] = []
+        self._checkpoint = 0
+
+    @property
+    def steps(self) -> int:
+        return int(self.agent["steps"])
+
+    @property
+    def in_episode(self) -> bool:
+        return bool(self.agent["episode_steps"] >= 0)
+
+    def foresee_letters(self) -> None:
+        """Know from the start every letter that the world declares."""
+        self.alphabet = self._driver.alphabet
+
+    @property
+    def meets_new_letters(self) -> bool:
+        """Whether letters can come that `foresee_letters` did not give."""
+        return self._driver.meets_new_letters
+
+    def remember(self, memory: Payoffs, initial: Floats | float, keep: bool = False) -> None:
+        """Use another memory, whose Q-values start at `initial` (one number, or one for each
+        memory state). With `keep`, the states that it shares with the last one keep theirs."""
+        self._refuse_if_too_large(self.states, len(memory))
+        self._initial = np.broadcast_to(initial, len(memory))
+        old_q, old_trials = self.q, self._trials
+        self.q = np.empty((self.states, len(memory), self.actions))
+        self.q[:] = self._initial[:, None]
+        if keep:
+            self.q[:, : old_q.shape[1]] = old_q
+        if not self.agent["counterfactual"]:
+            self._trials = np.zeros(self.q.shape, records.TRIAL)
+            if keep:
+                self._trials[:, : old_trials.shape[1]] = old_trials
+        self._memory, self._edges = memory, self._edges_of(memory)
+        self.learn_only(range(len(memory)))
+        self._gather()
+
+    def learn_only(self, memories: range) -> None:
+        """Spare the counterfactual updates of all other memory states."""
+        self.agent["learning_from"], self.agent["learning_to"] = memories.start, memories.stop
+
+    def count_outcomes(self) -> None:
+        self._heads = np.zeros((self.states, self.actions + 1), np.int64)
+        self._outcomes = np.zeros(_FIRST_OUTCOMES, records.OUTCOME)
+        self._gather()
+
+    @property
+    def outcomes(self) -> records.Records:
+        """Those that have been counted, in the order in which they first came."""
+        return self._outcomes[1 : self.agent["outcomes"] + 1]
+
+    @property
+    def start_counts(self) -> Offsets:
+        return self._heads[:, -1]
+
+    def relearn(self, history: Iterable[records.Records]) -> None:
+        """Count and learn from past steps again, as if nothing had been tried before them."""
+        self._trials[:] = 0
+        for steps in history:
+            kernel.relearn(*self.arrays[:5], steps)
+
+    def follow(self, episodes: Iterable[Episode], first_cue: int = 0) -> None:
+        """Play these episodes in turn, over and over. One under way goes on as the first."""
+        self.script = encode(episodes)
+        self.agent["cue"] = first_cue
+        self._gather()
+        if self.in_episode:
+            kernel.take_cue(self.agents, self.q, self.script)
+
+    def take_turns(self, cues: Sequence[Cue]) -> None:
+        """Follow one cue for each task, in step with the world's turns. Each role is a copy of its
+        task, so an episode under way goes on from the same state of that."""
+        agent = self.agent
+        if self.in_episode:
+            agent["believed"] = agent["acting"] - self.script["role"][agent["cue"]]
+        self.follow([[cue] for cue in cues], (agent["begun"] - self.in_episode) % len(cues))
+        agent["cue_steps"] = agent["episode_steps"]
+
+    @contextmanager
+    def action_kept(self) -> Iterator[None]:
+        """For a change of script while the action that was chosen is being carried out."""
+        kept = self.agent["action"], self.agent["random"]
+        yield
+        self.agent["action"], self.agent["random"] = kept
+
+    def cut_episode(self) -> None:
+        self.agent["episode_steps"] = -1
+
+    def finish_episode(self, within: int = NEVER) -> bool:
+        """Play on through any surprise, and cut the episode if it lasts `within` more steps.
+        Returns whether there was a surprise."""
+        surprised, until = False, self.steps + within
+        while self.in_episode and self.steps < until:
+            surprised |= self.advance(until - self.steps, episodes=1)
+        self.cut_episode()
+        return surprised
+
+    def record(self, on_steps: Callable[[records.Records], None]) -> None:
+        """Log every step, and hand the log over after each `advance`."""
+        self._recorders.append(on_steps)
+        self._log = np.zeros(_LOG_STEPS, records.STEP)
+        self._gather()
+
+    def flush(self) -> None:
+        if logged := self.agent["logged"]:
+            self.agent["logged"] = 0
+            steps = self._log[:logged].copy()
+            for recorder in self._recorders:
+                recorder(steps)
+
+    def advance(self, steps: int = NEVER, episodes: int = NEVER) -> bool:
+        """Train until that many more steps or episodes are over, or until a step surprises the
+        hypothesis. Returns whether one did."""
+        until_step = min(self.steps + steps, NEVER)
+        until_episode = min(int(self.agent["episodes"]) + episodes, NEVER)
+        try:
+            while self.steps < until_step and self.agent["episodes"] < until_episode:
+                if self.steps >= self.settings.steps:
+                    raise OutOfSteps
+                if self.steps >= self._checkpoint:
+                    self.on_checkpoint()
+                    self._checkpoint += max(100, self._checkpoint // 20)
+                chunk = self.steps + _UPDATES_PER_CALL // self.q[0].size + 1
+                stop = min(until_step, self._checkpoint, self.settings.steps, chunk)
+                signal = self._driver.drive(self, stop, until_episode)
+                self.on_progress(self.steps)
+                if signal & kernel.FULL:
+                    self._make_room()
+                if signal & kernel.SURPRISED:
+                    return True
+            return False
+        finally:
+            self.flush()
+
+    def number_of(self, letter: Letter) -> int:
+        """For the drivers: the learner's number for a letter, which it may never have met."""
+        if letter not in self.alphabet.number:
+            if len(self.alphabet) >= limits.ALPHABET_LETTERS:
+                most = limits.ALPHABET_LETTERS
+                raise error(f"the world yields more label sets than the limit of {most:,}")
+            self.alphabet = self.alphabet.extended([letter])
+            idle = self._edges_of(self._memory.widened(len(self.alphabet)))[len(self._edges) :]
+            self._edges = np.concatenate([self._edges, idle], dtype=records.EDGE)
+            self._gather()
+            self.on_new_letter()
+        return self.alphabet.number[letter]
+
+    def make_room_for(self, state: int) -> None:
+        """For the drivers: make sure that the tables have a row for this state."""
+        if state < self.states:
+            return
+        self._refuse_if_too_large(state + 1, self.q.shape[1])
+        more = max(state + 1 - self.states, self.states // 4)
+        self.states += more
+        fresh = np.broadcast_to(self._initial[:, None], (more, *self.q.shape[1:]))
+        self.q = np.ascontiguousarray(np.concatenate([self.q, fresh]))
+        untried = np.zeros((more, *self._trials.shape[1:]), records.TRIAL)
+        self._trials = np.concatenate([self._trials, untried], dtype=records.TRIAL)
+        if len(self._outcomes):
+            self._heads = np.pad(self._heads, ((0, more), (0, 0)))
+        self._gather()
+
+    def _make_room(self) -> None:
+        self.flush()
+        if self.agent["outcomes"] + 1 == len(self._outcomes):
+            more = np.zeros_like(self._outcomes)
+            self._outcomes = np.concatenate([self._outcomes, more], dtype=records.OUTCOME)
+            self._gather()
+
+    def _edges_of(self, memory: Payoffs) -> records.Records:
+        edges = np.zeros(memory.next.shape[::-1], records.EDGE)
+        edges["next"], edges["carry"] = memory.next.T, self.discount * memory.carry.T
+        edges["reward"] = edges["low"] = edges["high"] = memory.reward.T
+        return edges
+
+    def _gather(self) -> None:
+        targets = np.empty(self.q.shape[1])
+        self.arrays = (
+            self.agents,
+            self.q,
+            self._edges,
+            self._trials,
+            targets,
+            self.script,
+            self._log,
+            self._heads,
+            self._outcomes,
+        )
+        """The kernel's arguments."""
+        assert all(array.flags.c_contiguous for array in self.arrays), "`specialised` relies on it"
+
+    def _refuse_if_too_large(self, states: int, memories: int) -> None:
+        if states * memories * self.actions > limits.Q_VALUES:
+            raise error(
+                f"{states:,} world states, {memories:,} memory states and {self.actions:,} actions "
+                f"need more Q-values than the limit of {limits.Q_VALUES:,}"
+            )

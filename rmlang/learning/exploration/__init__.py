@@ -1,0 +1,1 @@
+"""What a model-based learner spends its steps on."""

@@ -1,0 +1,1 @@
+"""Machines and DFAs as text and pictures."""

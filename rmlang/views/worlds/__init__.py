@@ -1,0 +1,1 @@
+"""Worlds as text and pictures."""
