@@ -12,8 +12,8 @@ import gymnasium
 import rmlang
 from benchmarks.harness import EXAMPLES, Figure
 from rmlang.experiment.job import Job
+from rmlang.experiment.plugins import load_plugins
 from rmlang.experiment.train import train
-from rmlang.gym.plugins import load_plugins
 
 STEPS, REPEATS = 200_000, 3
 DETOUR = "machine detour { start a; final c; a -> b on first; b -> c on second reward 1 }"

@@ -7,10 +7,12 @@ from dataclasses import replace
 
 import rmlang
 from benchmarks.harness import EXAMPLES, Figure
-from rmlang.experiment.job import Job
+from rmlang.experiment.job import jobs_of
 from rmlang.experiment.train import train
+from rmlang.learning.algorithms.catalogue import ALGORITHMS
+from rmlang.model.algorithm import Learn
 from rmlang.model.results import Run
-from rmlang.model.settings import Learn, Settings
+from rmlang.model.settings import Settings
 from rmlang.model.spec import Spec
 
 
@@ -22,8 +24,11 @@ def runs(spec: Spec, algorithm: str, seeds: Iterable[int] = range(10), **setting
     """`algorithm` may name one of the spec's learn blocks, whose settings then apply."""
     learn = Learn(algorithm, algorithm, (next(iter(spec.machines)),), Settings())
     learn = next((one for one in spec.learns if one.name == algorithm), learn)
-    learn = replace(learn, settings=replace(learn.settings, **settings))
-    return [run for seed in seeds for run in train(Job(spec, learn, learn.tasks, seed))]
+    entry = ALGORITHMS[learn.algorithm]
+    learn = replace(
+        learn, settings=entry.settings_from(learn.written, settings), infers=entry.infers
+    )
+    return [run for seed in seeds for job in jobs_of(spec, learn, seed) for run in train(job)]
 
 
 def median(runs: Sequence[Run]) -> float:

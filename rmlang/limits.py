@@ -13,6 +13,8 @@ AUTOMATON_CELLS = 20_000_000
 """States times letters, in one machine or DFA."""
 PRODUCT_STATES = 32_000_000
 """World states times machine states."""
+POLICY_STATES = 1_000_000
+"""Triples of world state, machine state and memory, in scoring a policy that a user wrote."""
 Q_VALUES = 128_000_000
 TRANSLATION_SECONDS = 4
 """Processor time for Spot, on one part of an LTL formula."""

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 from rmlang.analysis.advice import advice_warnings
 from rmlang.analysis.causes import Foresight, false_causes
-from rmlang.analysis.judge import Judge
+from rmlang.analysis.exact import ExactJudge
 from rmlang.analysis.reasons import reasons
 from rmlang.diagnostics import Diagnostic, RmlangError, warning
+from rmlang.model.algorithm import Learn
 from rmlang.model.machine import RewardMachine
 from rmlang.model.mdp import Mdp
 from rmlang.model.payoffs import Payoffs
-from rmlang.model.settings import Learn
 from rmlang.model.spec import Spec
 from rmlang.planning.paths import Path, shortest_path
 
@@ -54,7 +54,7 @@ def vet(spec: Spec) -> list[Diagnostic]:
             warnings += _reward_warnings(spec.mdp, machine)
     for learn in spec.learns:
         for task in learn.tasks:
-            if learn.settings.noise and task in spec.machines:
+            if learn.infers and learn.settings.noise and task in spec.machines:
                 warnings += _noise_warnings(learn, spec.machines[task])
     return warnings + advice_warnings(spec)
 
@@ -66,7 +66,9 @@ def _facts(spec: Spec, machine: RewardMachine) -> MachineFacts:
     if spec.causes:
         settled = reasons(Foresight.of(machine, spec.causes, mdp.discount, mdp.may_end))
     rewarded = _nearest(mdp, machine, 1)
-    return MachineFacts(len(machine.states), Judge(mdp, machine).optimum, rewarded, tuple(settled))
+    return MachineFacts(
+        len(machine.states), ExactJudge(mdp, machine).optimum, rewarded, tuple(settled)
+    )
 
 
 @functools.lru_cache(maxsize=1)

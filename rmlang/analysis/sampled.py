@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from rmlang.model.policy import Policy
+from rmlang.model.python_policy import AnyPolicy
 from rmlang.model.results import Learned
+from rmlang.model.settings import Settings
 from rmlang.model.world import SteppedWorld
 
 _SHARE = 0.1
@@ -19,10 +21,7 @@ _REPEATED_STEPS = 5_000
 
 
 class SampledJudge:
-    """Plays episodes in a world of its own, which numbers states as the learner's does.
-
-    It answers the exact judge's questions, but mostly with "unknown".
-    """
+    """Plays episodes in a world of its own, which numbers states as the learner's does."""
 
     optimum = None
 
@@ -33,11 +32,11 @@ class SampledJudge:
         self._steps_played = 0
         self._has_varied = False
         """Whether two episodes of one policy have ever differed."""
-        self._last: tuple[Policy, float] | None = None
+        self._last: tuple[AnyPolicy, float] | None = None
 
-    def point(self, policy: Policy, step: int, steps: int) -> float | None:
-        """A rough value for the curve, at `step` of `steps`. None if it is too soon for another:
-        the effort is spread evenly along a logarithmic axis, as the curve is drawn."""
+    def point(self, policy: AnyPolicy, step: int, settings: Settings) -> float | None:
+        """The effort is spread evenly along a logarithmic axis, as the curve is drawn."""
+        steps = settings.steps
         budget = max(_SHARE * steps, _LEAST_CURVE_STEPS)
         allowed = budget * math.log1p(step / 100) / math.log1p(steps / 100)
         if self._last and self._steps_played > allowed:
@@ -49,22 +48,21 @@ class SampledJudge:
         self._last = policy, value
         return value
 
-    def final_estimate(self, policy: Policy, steps: int) -> tuple[float, float]:
-        """The value after a run of `steps`, and its standard error."""
+    def final_estimate(self, policy: AnyPolicy, steps: int) -> tuple[float, float]:
         budget = max(_SHARE * steps, _LEAST_FINAL_STEPS)
         return self._estimate(policy, budget, _LEAST_FINAL_EPISODES, _REPEATED_STEPS)
 
-    def compare(self, learned: Learned, noise: float) -> Learned:
+    def compare(self, learned: Learned, noise: float | None) -> Learned:
         return learned
 
     def solved_at(self, curve: Sequence[tuple[int, float]], tolerance: float) -> None:
         return None
 
-    def route(self, policy: Policy) -> tuple[int, ...]:
+    def route(self, policy: AnyPolicy) -> tuple[int, ...]:
         return ()
 
     def _estimate(
-        self, policy: Policy, budget: float, least_episodes: int, repeated_steps: float
+        self, policy: AnyPolicy, budget: float, least_episodes: int, repeated_steps: float
     ) -> tuple[float, float]:
         began, first = self._steps_played, self._play(policy)
         returns = [first[0]]
@@ -78,15 +76,17 @@ class SampledJudge:
             return returns[0], 0.0
         return float(np.mean(returns)), float(np.std(returns, ddof=1)) / math.sqrt(len(returns))
 
-    def _play(self, policy: Policy) -> tuple[float, list[int]]:
+    def _play(self, policy: AnyPolicy) -> tuple[float, list[int]]:
         """An episode's return, and its states."""
-        states, memory, earned = [self._world.reset()], 0, 0.0
+        states, earned = [self._world.reset()], 0.0
+        memory: Any = 0
         for step in range(self._length):
-            state, letter, reward, end = self._world.step(policy.act(states[-1], memory))
+            action = policy.act(before := states[-1], memory)
+            state, letter, reward, end = self._world.step(action)
             states.append(state)
             earned += self._world.discount**step * reward
             if end or self._world.truncated:
                 break
-            memory = policy.remember(memory, letter)
+            memory = policy.remember(memory, letter, before=before, action=action, after=state)
         self._steps_played += len(states) - 1
         return earned, states

@@ -1,7 +1,7 @@
 """Analysing a spec without training."""
 
 from rmlang.analysis import checks
-from rmlang.experiment.loading import SpecOrPath, as_spec
+from rmlang.api.load import SpecOrPath, as_spec
 
 
 def check(spec: SpecOrPath) -> checks.Analysis:

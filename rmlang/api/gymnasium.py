@@ -1,14 +1,50 @@
-"""A spec, or the file of one, on its way out to Gymnasium."""
+"""Gymnasium environments in, and specs out as environments."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from rmlang.diagnostics import error
-from rmlang.experiment.loading import SpecOrPath, as_spec
+from rmlang.api.load import SpecOrPath, as_spec, by_name
+from rmlang.compiler.semantics.settings import swept_value
+from rmlang.diagnostics import Source, error
+from rmlang.experiment.variants import compiled
+from rmlang.files.text import read_text
 from rmlang.gym import stepped, wrapper
 from rmlang.gym.export import SpecEnv, exported
 from rmlang.gym.labelling import Env, Labelling
+from rmlang.gym.making import register
+from rmlang.model.external import EnvironmentObject
 from rmlang.model.machine import RewardMachine
+from rmlang.model.settings import ENVIRONMENT
+from rmlang.model.spec import Spec
+
+
+def from_gymnasium(
+    env: Env | Callable[[], Env],
+    label: Labelling | None,
+    spec: str | os.PathLike[str],
+    *,
+    discount: float | None = None,
+    horizon: int | None = None,
+    set: Mapping[str, object] | None = None,
+) -> Spec:
+    """Compile `spec` (a `.rm` file's path, or the text of one) with `env` as its environment.
+
+    `env` is an environment, which is copied and never stepped, or a function that makes one.
+    `label` gives a step's labels, which the spec lists by name; or it is None, and the spec
+    defines them as it would for `environment gymnasium`.
+    """
+    if not isinstance(spec, str | os.PathLike):
+        raise error(f"expected a spec's text or path, not {type(spec).__name__}")
+    text = os.fspath(spec)
+    is_path = not isinstance(spec, str) or ("\n" not in text and text.endswith(".rm"))
+    source = Source(text, read_text(text)) if is_path else Source("<string>", text)
+    numbers = {
+        name: None if value is None else swept_value(name, ENVIRONMENT[name], value)
+        for name, value in (("discount", discount), ("horizon", horizon))
+    }
+    handed = EnvironmentObject(register(env, label), **numbers, has_labelling_function=bool(label))
+    return compiled(source, by_name(set, "set"), handed)
 
 
 def to_gymnasium(

@@ -12,6 +12,7 @@ from typing import Any
 from rmlang import limits
 from rmlang.diagnostics import Diagnostic, RmlangError, did_you_mean, error, warning
 from rmlang.files.traces import Traces, read_traces, traces_of
+from rmlang.inference.plugged import METHODS, Method, PluggedInference
 from rmlang.inference.time_outs import TimeOuts, time_outs
 from rmlang.inference.verdicts import Conflict, Fit, GaveUp, Refutation
 from rmlang.model.advice import Advice
@@ -20,10 +21,11 @@ from rmlang.model.dfa import Dfa
 from rmlang.model.languages import Language
 from rmlang.model.machine import RewardMachine
 from rmlang.model.sample import Sample
+from rmlang.model.settings import OWN_INFERENCE
 from rmlang.model.spec import Spec
 from rmlang.views.automata.source import machine_source
 from rmlang.views.layout import counted
-lazy from rmlang.experiment.loading import load
+lazy from rmlang.api.load import load
 lazy from rmlang.inference.infer import Inference, explain
 
 type AdviceSource = (
@@ -69,16 +71,21 @@ def infer(
     advice: AdviceSource = (),
     max_states: int | None = None,
     prove: bool = False,
+    method: str = OWN_INFERENCE,
 ) -> Inferred:
     """Learn a small machine that explains a traces file, or episodes given as lists of steps.
 
     A step is `(labels, reward)`, optionally followed by `done` and `truncated`. `noise` is the full
     width of the reward noise. `advice` may be a spec or its path, which stands for all its advice.
     `prove` insists on a proof that no smaller machine fits, however long that takes.
+    `method` names a function that was registered with `@rmlang.inference`.
     """
     _check_numbers(noise, max_states)
-    given = _advice(advice)
+    given, plugged = _advice(advice), _method(method)
     recorded = read_traces(traces) if isinstance(traces, str | PathLike) else traces_of(traces)
+    if plugged:
+        plugged.refuse_unless_taken(advice=given)
+        return _by_method(PluggedInference(plugged, noise, given, max_states, prove), recorded)
 
     # Bad input is refused before Numba loads.
     @functools.cache
@@ -121,6 +128,26 @@ def infer(
     if cuts.assumed:
         assumes += (f"time-outs are marked done, in {_episodes(cuts.assumed, recorded)}",)
     return Inferred(machine, verdict.minimal, assumes, dropped, tuple(warnings))
+
+
+def _method(name: object) -> Method | None:
+    if name != OWN_INFERENCE and not (isinstance(name, str) and name in METHODS):
+        names = [OWN_INFERENCE, *METHODS]
+        raise error(
+            f"unknown inference method `{name!s:.60}`",
+            notes=["register your own with `@rmlang.inference`, and load it with `--plugin`"],
+            help=did_you_mean(str(name), names) or f"the methods are {', '.join(names)}",
+        )
+    return METHODS.get(str(name))
+
+
+def _by_method(inference: PluggedInference, recorded: Traces) -> Inferred:
+    fit, steps = inference.fit(recorded.sample), len(recorded.sample.letters)
+    warnings = [*recorded.warnings, *(_refuted(one, recorded) for one in fit.dropped)]
+    if wrong := inference.mistakes:
+        warnings.append(warning(f"this machine gets {wrong:,} of the {steps:,} steps wrong"))
+    machine = fit.machine.over(fit.machine.alphabet.extended([EMPTY]))
+    return Inferred(machine, False, (), tuple(one.advice for one in fit.dropped), tuple(warnings))
 
 
 def _time_out_warnings(cuts: TimeOuts, recorded: Traces) -> Iterator[Diagnostic]:

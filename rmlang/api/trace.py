@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from rmlang import limits
+from rmlang.api.load import SpecOrPath, as_spec
 from rmlang.diagnostics import Source, Span, did_you_mean, error
-from rmlang.experiment.loading import SpecOrPath, as_spec
 from rmlang.model.alphabet import Labels, Letter, letters_of
 from rmlang.model.mdp import Mdp
 from rmlang.model.reward import Reward

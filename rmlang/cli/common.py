@@ -10,7 +10,7 @@ lazy import json
 
 import rmlang
 from rmlang.diagnostics import Diagnostic, error
-lazy from rmlang.gym.plugins import load_plugins
+lazy from rmlang.experiment.plugins import load_plugins
 lazy from rmlang.model.spec import Spec
 
 
@@ -48,13 +48,19 @@ def add_plugin_argument(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="MODULE",
-        help="import a module or a .py file that registers Gymnasium environments (repeatable)",
+        help="a module or .py file that registers algorithms, methods or environments (repeatable)",
     )
 
 
+def prints_set_aside() -> contextlib.AbstractContextManager[object]:
+    """What a plugin prints must not mix with the results."""
+    return contextlib.redirect_stdout(sys.stderr)
+
+
 def load_spec(args: argparse.Namespace) -> Spec:
-    load_plugins(args.plugin)
-    spec = rmlang.load(args.file, set=dict(args.set))
+    with prints_set_aside():
+        load_plugins(args.plugin)
+        spec = rmlang.load(args.file, set=dict(args.set))
     sources = [source.name for source in (spec.source, *spec.included)]
     plugins = [f"{name.removesuffix('.py')}.py" for name in args.plugin]
     refuse_overwriting(getattr(args, "output", None), [*sources, *plugins])

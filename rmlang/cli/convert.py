@@ -3,9 +3,9 @@
 import argparse
 from pathlib import Path
 
+from rmlang.api.convert import read_task
 from rmlang.cli.common import UsageError, print_json, refuse_overwriting, report, write_output
 from rmlang.diagnostics import RmlangError, error
-from rmlang.experiment.adopting import read_task
 from rmlang.files.dialects import DIALECTS, dialect_named
 
 

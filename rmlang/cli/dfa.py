@@ -22,7 +22,7 @@ from rmlang.model.advice import Advice
 from rmlang.model.alphabet import Trace
 from rmlang.model.spec import Spec
 from rmlang.syntax.ast.formulas import Formula
-lazy from rmlang.experiment.loading import FORMULA_FILES, read_text
+lazy from rmlang.files.text import FORMULA_FILES, read_text
 lazy from rmlang.syntax.traces import parse_trace
 lazy from rmlang.views.automata.diagrams import dfa_dot, dfa_svg
 lazy from rmlang.views.automata.formats import dfa_hoa, dfa_json

@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 
 from rmlang.cli.common import add_plugin_argument, print_json
-from rmlang.gym.plugins import load_plugins
-lazy from rmlang.experiment.resume import rebuild_report
+from rmlang.experiment.plugins import load_plugins
+lazy from rmlang.api.run import rebuild_report
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

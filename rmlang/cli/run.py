@@ -4,10 +4,18 @@ import argparse
 import functools
 import sys
 
-from rmlang.cli.common import UsageError, add_spec_arguments, assignment, print_json, report
+from rmlang.cli.common import (
+    UsageError,
+    add_spec_arguments,
+    assignment,
+    print_json,
+    prints_set_aside,
+    report,
+)
 from rmlang.cli.progress import progress_bar
 from rmlang.diagnostics import Diagnostic
-lazy from rmlang.experiment.run import Unfinished, run
+lazy from rmlang.api.run import run
+lazy from rmlang.experiment.run import Unfinished
 lazy from rmlang.files.records import results_json
 lazy from rmlang.views.results.story import stories_text
 
@@ -58,7 +66,7 @@ def execute(args: argparse.Namespace) -> int:
 
     numbered = not (args.out or args.resume or args.no_save)
     try:
-        with progress_bar() as progress:
+        with progress_bar() as progress, prints_set_aside():
             results = run(
                 args.file,
                 set=dict(args.set),

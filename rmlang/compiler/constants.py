@@ -1,44 +1,43 @@
 """A constant's value: as declared, as an import binds it, or as the user sets it."""
 
-import math
-import numbers
-import re
 import unicodedata
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 
-import numpy as np
-
-from rmlang import limits
 from rmlang.compiler.semantics.errors import suggestion
 from rmlang.compiler.semantics.imports import Program
 from rmlang.compiler.semantics.kinds import describe, literal
 from rmlang.compiler.semantics.names import Names
+from rmlang.compiler.semantics.settings import constant_from
 from rmlang.compiler.semantics.terms import show
 from rmlang.compiler.semantics.type_checking import Checker
 from rmlang.compiler.worlds import grids
-from rmlang.diagnostics import Diagnostic, RmlangError, did_you_mean, error
-from rmlang.model.settings import SETTINGS_OF
+from rmlang.diagnostics import Diagnostic, RmlangError, Span, did_you_mean, error
 from rmlang.model.spec import Constant
 from rmlang.syntax.ast import tree
-from rmlang.syntax.building import number_value
 lazy from rmlang.syntax.errors.messages import number_help
 
 
 class Constants:
-    def __init__(self, program: Program, names: Names, given: Mapping[str, object]) -> None:
+    def __init__(
+        self,
+        program: Program,
+        names: Names,
+        given: Mapping[str, object],
+        is_setting: Callable[[str], bool],
+    ) -> None:
         self.declared = {n: one for n, one in names.values.items() if isinstance(one, tree.Const)}
         self.overrides: dict[str, Constant] = {}
         self._bindings = program.bindings
         self._given = {unicodedata.normalize("NFC", name): value for name, value in given.items()}
         for name in self._given:
             if name not in self.declared:
-                raise _no_constant(name, self._given[name], self.declared)
+                raise _no_constant(name, self._given[name], self.declared, is_setting(name))
 
     def value_of(self, const: tree.Const, checker: Checker) -> Constant:
         name = const.name.text
         value: Constant = checker.constant(const.value)
         if name in self._given:
-            self.overrides[name] = _override(const, value, self._given[name])
+            self.overrides[name] = overriding(name, value, self._given[name], const.name.span)
             return self.overrides[name]
         # What an importer binds goes before what the files that it imports have bound.
         bindings = [one for one in self._bindings if one.assignment.name.text == name]
@@ -55,8 +54,10 @@ class Constants:
         return bound[0][0] if bound else value
 
 
-def _no_constant(name: str, value: object, declared: Collection[str]) -> RmlangError:
-    if any(name in settings for settings in SETTINGS_OF.values()):
+def _no_constant(
+    name: str, value: object, declared: Collection[str], is_setting: bool
+) -> RmlangError:
+    if is_setting:
         home, shown = "a `learn` block", f"{value!s:.80}"
         option = f"--{name} {shown}" if name in ("steps", "seeds") else f"--sweep {name}={shown}"
         hint = f"write `{name} = {shown}` in the block"
@@ -70,34 +71,13 @@ def _no_constant(name: str, value: object, declared: Collection[str]) -> RmlangE
     return error(f"cannot set `{name}`: it is a setting of {home}, not a constant", None, hint)
 
 
-def _override(const: tree.Const, declared: Constant, given: object) -> Constant:
+def overriding(name: str, declared: Constant, given: object, span: Span | None = None) -> Constant:
+    """A value that a user gives, or its text, as a constant of the kind that is `declared`."""
     kind = literal(declared).kind
-    value = _from_text(given, kind == "string") if isinstance(given, str) else _from_python(given)
+    value = constant_from(given, kind == "string")
     if value is None or literal(value).kind != kind:
         wanted = "a finite number" if kind == "number" else describe(kind)
         hint = "write `true` or `false`" if kind == "truth" else number_help(str(given)[:80])
-        message = f"cannot set `{const.name.text}` to `{given!s:.80}`: it must be {wanted}"
-        raise error(message, const.name.span, hint)
+        message = f"cannot set `{name}` to `{given!s:.80}`: it must be {wanted}"
+        raise error(message, span, hint)
     return value
-
-
-def _from_text(text: str, is_string: bool) -> Constant | None:
-    if is_string:
-        return unicodedata.normalize("NFC", re.sub(r'\A"(.*)"\Z', r"\1", text))
-    if text.strip() in ("true", "false"):
-        return text.strip() == "true"
-    try:
-        return number_value(text.strip())
-    except ValueError:
-        return None
-
-
-def _from_python(value: object) -> Constant | None:
-    if isinstance(value, bool | np.bool_):
-        return bool(value)
-    if isinstance(value, numbers.Integral) and abs(int(value)) < limits.WHOLE_NUMBER:
-        return int(value)
-    try:
-        return float(value) if isinstance(value, numbers.Real) and math.isfinite(value) else None
-    except OverflowError:
-        return None

@@ -20,11 +20,12 @@ from rmlang.compiler.semantics.names import Names
 from rmlang.compiler.semantics.type_checking import Checker
 from rmlang.compiler.worlds.environments import EnvironmentCompiler
 from rmlang.compiler.worlds.tabulation import World, tabulate_world
-from rmlang.diagnostics import Diagnostic, Source, error, warning
+from rmlang.diagnostics import Diagnostic, Source, Span, error, warning
 from rmlang.model.advice import Advice, Cause, Sign
+from rmlang.model.algorithm import Catalogue
 from rmlang.model.alphabet import EMPTY, Alphabet
 from rmlang.model.dfa import Dfa
-from rmlang.model.external import GymDeclaration
+from rmlang.model.external import EnvironmentObject, GymDeclaration
 from rmlang.model.machine import RewardMachine
 from rmlang.model.mdp import Mdp
 from rmlang.model.reward import ZERO
@@ -57,15 +58,25 @@ def compile_spec(
     read: Reader,
     overrides: Mapping[str, object],
     model_of: ModelOf,
+    catalogue: Callable[[], Catalogue] | None,
+    environment: EnvironmentObject | None = None,
     is_stored: bool = False,
 ) -> Spec:
-    """`model_of` gives a Gymnasium environment's model, if it has one.
+    """`model_of` gives a Gymnasium environment's model, if it has one. Without a `catalogue`,
+    `learn` blocks are passed over.
 
     A spec that `is_stored` has been run already, so what is only a likely mistake passes.
     """
     program, report = Program(source, read), Report()
+    if environment:
+        _declare_object(program)
     names = Names(program, report)
-    constants = Constants(program, names, overrides)
+
+    def is_setting(name: str) -> bool:
+        algorithms = catalogue().algorithms.values() if catalogue else ()
+        return any(name in algorithm.settings for algorithm in algorithms)
+
+    constants = Constants(program, names, overrides, is_setting)
     checker = Checker(names, constants.value_of)
     values = {}
     for name, const in constants.declared.items():
@@ -74,7 +85,7 @@ def compile_spec(
 
     parts = _Parts(program, checker, report, is_stored)
     with report.attempt():
-        parts.add_environment(model_of)
+        parts.add_environment(model_of, environment)
     for machine in by_name(program.all(tree.Machine), "machine", report).values():
         with report.attempt():
             parts.add_machine(machine)
@@ -84,7 +95,9 @@ def compile_spec(
     for cause in (cause for block in program.all(tree.Causes) for cause in block.causes):
         with report.attempt():
             parts.add_cause(cause)
-    learns = LearnCompiler(program, checker, report).compile(parts.machines)
+    learns = []
+    if catalogue and (any(program.all(tree.Learn)) or any(program.all(tree.Defaults))):
+        learns = LearnCompiler(program, checker, report, catalogue()).compile(parts.machines)
     for definition in program.all(tree.Def):
         if definition.name.text not in checker.used:
             with report.attempt():
@@ -98,6 +111,7 @@ def compile_spec(
         constants=values,
         mdp=parts.mdp,
         gymnasium=parts.gymnasium,
+        environment_object=environment,
         labels={name: label.name.span for name, label in names.labels.items()},
         machines=parts.machines,
         advice=parts.advice,
@@ -105,6 +119,14 @@ def compile_spec(
         learns=tuple(learns),
         warnings=tuple(in_reading_order(parts.warnings)),
     )
+
+
+def _declare_object(program: Program) -> None:
+    """An environment that is handed over brings the names that `environment gymnasium` does."""
+    for declared in program.all(tree.Environment):
+        raise error("this spec already has an environment", declared.kind.span)
+    nowhere = Span(program.source, 0, 0)
+    program.declarations.append(tree.Environment(Name("gymnasium", span=nowhere), (), span=nowhere))
 
 
 @dataclass
@@ -127,7 +149,7 @@ class _Parts:
     def alphabet(self) -> Alphabet | None:
         return self.mdp.alphabet if self.mdp else None
 
-    def add_environment(self, model_of: ModelOf) -> None:
+    def add_environment(self, model_of: ModelOf, handed: EnvironmentObject | None) -> None:
         names = self.checker.names
         if names.environment is None:
             for label in names.labels.values():
@@ -136,7 +158,7 @@ class _Parts:
                     raise error("a label's definition needs an environment", label.span, hint)
         else:
             compiler = EnvironmentCompiler(names.environment, self.program, self.checker)
-            lowered = compiler.compile()
+            lowered = compiler.compile_object(handed) if handed else compiler.compile()
             self.warnings += compiler.warnings
             if isinstance(lowered, World):
                 self.mdp = tabulate_world(lowered)

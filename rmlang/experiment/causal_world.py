@@ -14,7 +14,7 @@ class CausalWorld:
     """Ends an episode once it can earn nothing more."""
 
     def __init__(self, world: SteppedWorld, tasks: Sequence[CutTask]) -> None:
-        self.actions, self.labels = world.actions, world.labels
+        self.states, self.actions, self.labels = world.states, world.actions, world.labels
         self.first_action = world.first_action
         self.discount, self.horizon = world.discount, world.horizon
         self._world, self._turns = world, itertools.cycle(tasks)

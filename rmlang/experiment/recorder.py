@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 
 from rmlang.diagnostics import Diagnostic, RmlangError
-from rmlang.experiment.executors.payload import Outcome
+from rmlang.experiment.executors.interface import Outcome
 from rmlang.experiment.job import Job
 from rmlang.files.run_folder import RunFolder
 from rmlang.model.comparison import Results
@@ -20,7 +20,7 @@ _BACKLOG = 100
 """With more runs than this unsaved, training pauses, since Ctrl-C would have to wait for them."""
 
 
-class Keeper:
+class Recorder:
     """Saving has a thread of its own: workers rarely wait for it, and Ctrl-C does not break it."""
 
     def __init__(

@@ -1,7 +1,7 @@
 """One run as JSON and arrays, and back. Nothing here is pickled, or needs a spec to be read."""
 
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, fields
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from rmlang.model.policy import NO_SWITCHES, Policy
 from rmlang.model.results import Event, Learned, Run
 from rmlang.model.reward import Reward
 from rmlang.model.sample import Sample
-from rmlang.model.settings import SETTINGS_OF, Settings
+from rmlang.model.settings import Settings
 
 FORMAT = 1
 """Keys and files may be added within a format. Whatever was once written must stay readable."""
@@ -36,7 +36,6 @@ def results_json(results: Results, diagnostics: Sequence[Diagnostic]) -> Json:
 
 
 def summary(run: Run) -> Json:
-    taken = SETTINGS_OF.get(run.algorithm, frozenset())
     return {
         "learn": run.learn,
         "algorithm": run.algorithm,
@@ -54,7 +53,7 @@ def summary(run: Run) -> Json:
         "dropped_advice": list(run.dropped_advice),
         "events": [{**vars(event), "trace": _lists(event.trace)} for event in run.events],
         "failure": run.failure and run.failure.to_json(),
-        "settings": {name: one for name, one in asdict(run.settings).items() if name in taken},
+        "settings": {name: _setting_json(one) for name, one in run.taken_settings.items()},
         "set": dict(run.constants),
         "sweep": dict(run.sweep),
     }
@@ -63,13 +62,14 @@ def summary(run: Run) -> Json:
 def record_of(run: Run, sources: Sequence[Source]) -> tuple[Json, Arrays]:
     """The whole run. Places in the spec refer to `sources` by number."""
     record: Json = summary(run) | {
-        "settings": asdict(run.settings),
+        "improved": run.improved,
         "alphabet": _alphabet_json(run.policy.alphabet),
         "first_action": run.policy.first_action,
         "route": run.route,
         "curve": run.curve,
     }
-    arrays = {name: getattr(run.policy, name) for name in ("actions", "memory", "switches")}
+    tables = {name: getattr(run.policy, name) for name in _POLICY_ARRAYS}
+    arrays = {name: table for name, table in tables.items() if table is not None}
     if run.learned:
         machine = run.learned.machine
         record["machine"] |= {
@@ -92,13 +92,7 @@ def record_of(run: Run, sources: Sequence[Source]) -> tuple[Json, Arrays]:
 
 
 def run_from(record: Json, arrays: Arrays, sources: Sequence[Source]) -> Run:
-    known = {field.name for field in fields(Settings)}
-    settings: Json = {
-        name: tuple(value) if isinstance(value, list) else value
-        for name, value in record["settings"].items()
-        if name in known
-    }
-    settings.setdefault("plan", record["algorithm"] != "qrm")
+    settings = _settings_in(record)
     traces = None
     if "traces" in record:
         traces = Sample(_alphabet(record["traces"]), *(arrays[name] for name in _TRACE_ARRAYS))
@@ -114,6 +108,8 @@ def run_from(record: Json, arrays: Arrays, sources: Sequence[Source]) -> Run:
             arrays["actions"],
             arrays.get("switches", NO_SWITCHES),
             record.get("first_action", 0),
+            arrays.get("choices"),
+            arrays.get("moves"),
         ),
         learned=record["machine"] and _learned(record["machine"]),
         events=tuple(Event(**one | {"trace": _trace(one["trace"])}) for one in record["events"]),
@@ -121,6 +117,7 @@ def run_from(record: Json, arrays: Arrays, sources: Sequence[Source]) -> Run:
         failure=record["failure"] and _diagnostic(record["failure"], sources),
         traces=traces,
         horizon_counted=record.get("horizon_counted", False),
+        improved=record.get("improved", settings.get("paper") is False),
     )
 
 
@@ -129,6 +126,41 @@ _PLAIN = (
     *("value", "sampled", "optimum", "solved_at"),
 )
 _TRACE_ARRAYS = ("letters", "rewards", "offsets", "ends")
+_POLICY_ARRAYS = ("actions", "memory", "switches", "choices", "moves")
+_ONCE_TAKEN = frozendict(
+    qlearning="memory causes paper",
+    qrm="plan shaping causes paper",
+    jirp="max_states prove paper",
+    srmi="noise max_states prove paper",
+    advisorl="noise advice max_states prove paper",
+    averaging="noise max_states prove paper",
+    active="noise advice max_states prove",
+)
+"""A record without the key `improved` lists every setting, whether its algorithm took it or not."""
+
+
+def _settings_in(record: Json) -> Json:
+    settings = {name: _setting(value) for name, value in record["settings"].items()}
+    if "improved" in record:
+        return settings
+    taken = f"steps seeds tolerance epsilon rate initial {_ONCE_TAKEN[record['algorithm']]}".split()
+    # Before it had the setting, `qrm` did not plan.
+    return {name: one for name, one in ({"plan": False} | settings).items() if name in taken}
+
+
+def _setting_json(value: object) -> object:
+    """JSON has no infinity, and the default of a user's setting may be that."""
+    if isinstance(value, tuple):
+        return list(map(_setting_json, value))
+    return (
+        {"float": repr(value)} if isinstance(value, float) and not math.isfinite(value) else value
+    )
+
+
+def _setting(value: Any) -> object:
+    if isinstance(value, list):
+        return tuple(map(_setting, value))
+    return float(value["float"]) if isinstance(value, dict) else value
 
 
 def _verdict(learned: Learned) -> Json:

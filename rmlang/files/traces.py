@@ -19,7 +19,7 @@ from rmlang.files.label_cells import cell_of, checked_letter, letter_in
 from rmlang.files.spreadsheet import Sheet, Unreadable, number_reader, truth
 from rmlang.model.alphabet import Alphabet, Letter, letter_of
 from rmlang.model.arrays import Bools, Floats, Offsets
-from rmlang.model.sample import End, Sample
+from rmlang.model.sample import ENDINGS, End, Sample
 
 _REQUIRED = ("episode", "labels", "reward")
 _OPTIONAL = (*END_COLUMNS, "step")
@@ -105,7 +105,7 @@ def traces_of(episodes: Iterable[Iterable[Sequence[Any]]]) -> Traces:
 def traces_csv(sample: Sample) -> str:
     """A traces file that reads back as the same episodes."""
     cells = list(map(cell_of, sample.alphabet.letters))
-    endings = {End.NONE: (0, 0), End.MACHINE: (1, 0), End.WORLD: (1, 1)}
+    endings = {end: tuple(map(int, flags)) for end, flags in ENDINGS.items()}
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow([*_REQUIRED, "done", "truncated"])

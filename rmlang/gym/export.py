@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 import gymnasium
-import numpy as np
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.wrappers import TimeLimit
 
@@ -13,12 +12,13 @@ from rmlang.diagnostics import error
 from rmlang.gym.making import make
 from rmlang.gym.numbers import with_floats
 from rmlang.gym.spaces import actions_of
-from rmlang.gym.wrapper import RewardMachineWrapper, chosen_machine
+from rmlang.gym.wrapper import RewardMachineWrapper
 from rmlang.model.alphabet import format_letter
 from rmlang.model.external import Labeller
 from rmlang.model.machine import RewardMachine
 from rmlang.model.mdp import Mdp
 from rmlang.model.policy import whole_number
+from rmlang.model.simulation import Outcomes
 from rmlang.model.spec import Spec
 from rmlang.views.worlds.text import world_text
 
@@ -113,8 +113,7 @@ class _TableWorld(gymnasium.Env[Any, Any]):
     metadata = {"render_modes": ["ansi"]}  # noqa: RUF012
 
     def __init__(self, mdp: Mdp) -> None:
-        self._mdp = mdp
-        self._start_cumulative = np.cumsum(mdp.start_probability)[:-1]
+        self._mdp, self._outcomes = mdp, Outcomes(mdp)
         self.observation_space = gymnasium.spaces.Discrete(mdp.states)
         self.action_space = gymnasium.spaces.Discrete(len(mdp.actions))
 
@@ -122,20 +121,15 @@ class _TableWorld(gymnasium.Env[Any, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[int, dict[str, Any]]:
         super().reset(seed=seed)
-        start = np.searchsorted(self._start_cumulative, self.np_random.random(), side="right")
-        self._state = int(self._mdp.starts[start])
+        self._state = self._outcomes.draw_start(self.np_random.random)
         return self._state, {}
 
     def step(self, action: Any) -> tuple[int, float, bool, bool, dict[str, Any]]:
-        mdp = self._mdp
-        if not (outcomes := mdp.outcomes(self._state, action)):
+        if not self._outcomes[self._state, action]:
             raise gymnasium.error.ResetNeeded("the episode has ended: call reset()")
-        chance = self.np_random.random()
-        for outcome in outcomes:
-            if (chance := chance - mdp.probability[outcome]) < 0:
-                break
-        self._state, letter = int(mdp.successor[outcome]), mdp.alphabet.letters[mdp.letter[outcome]]
-        return self._state, 0.0, bool(mdp.ends[outcome]), False, {"labels": letter}
+        outcome = self._outcomes.draw(self._state, action, self.np_random.random)
+        self._state = outcome.after
+        return self._state, 0.0, outcome.ends, False, {"labels": outcome.letter}
 
     def render(self) -> Any:
         mdp, state = self._mdp, self._state
@@ -155,7 +149,7 @@ class _OnTables(RewardMachineWrapper):
         return _labels_in_info
 
     def _machine_for(self, spec: Spec, task: str | None) -> RewardMachine:
-        return chosen_machine(spec, task)
+        return spec.machine_named(task)
 
 
 def _labels_in_info(before: Any, action: int, after: Any, reward: float, info: Any, /) -> Any:

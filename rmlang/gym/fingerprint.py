@@ -6,6 +6,7 @@ from random import Random
 from rmlang.diagnostics import RmlangError
 from rmlang.gym.stepped import worlds_for
 from rmlang.model.mdp import Mdp
+from rmlang.model.own_rewards import with_own_rewards
 from rmlang.model.settings import OWN_REWARDS
 from rmlang.model.spec import Spec
 
@@ -25,7 +26,10 @@ def fingerprint(spec: Spec) -> int | None:
 
 
 def _of_model(mdp: Mdp) -> int:
-    letters = [sorted(letter) for letter in mdp.alphabet.letters]
+    """Run folders store it, so what it is computed from cannot change."""
+    mdp, own = with_own_rewards(mdp)
+    paid = zip(mdp.alphabet.letters, own.means[0].tolist(), strict=True)
+    letters = [sorted([*letter, *[f'"{reward!r}'] * bool(reward)]) for letter, reward in paid]
     checksum = zlib.crc32(ascii((letters, mdp.discount, mdp.horizon)).encode())
     chances = mdp.probability.round(9), mdp.start_probability.round(9)
     for table in mdp.offsets, mdp.successor, mdp.letter, mdp.ends, mdp.starts, *chances:

@@ -12,7 +12,7 @@ import gymnasium
 from rmlang.compiler.semantics.terms import Slot, Term
 from rmlang.compiler.worlds.gymnasium import StepLabeller
 from rmlang.diagnostics import did_you_mean, error
-from rmlang.gym.faults import fault
+from rmlang.faults import fault
 from rmlang.model.alphabet import NAMING_RULE, Labels, Letter, can_name_a_label, letter_of
 from rmlang.model.external import Labeller
 

@@ -11,7 +11,7 @@ import gymnasium
 from gymnasium.envs.registration import EnvSpec, load_env_creator
 
 from rmlang.diagnostics import RmlangError, did_you_mean, error
-from rmlang.gym.faults import fault
+from rmlang.faults import fault
 from rmlang.gym.labelling import (
     Env,
     Labelling,

@@ -5,7 +5,7 @@ import logging
 import math
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import gymnasium
@@ -14,20 +14,18 @@ from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
 
 from rmlang import limits
 from rmlang.diagnostics import error
-from rmlang.gym.faults import fault
+from rmlang.faults import fault
 from rmlang.gym.labelling import Env
 from rmlang.gym.making import make
 from rmlang.gym.numbers import own_reward
 from rmlang.gym.spaces import Observations, actions_of
 from rmlang.model.alphabet import Alphabet, Letter
 from rmlang.model.external import GymDeclaration
-from rmlang.model.machine import RewardMachine
 from rmlang.model.mdp import Mdp, Variable
-from rmlang.model.reward import ZERO, Reward
-from rmlang.model.settings import OWN_REWARDS
 
-_MARK = '"'
-"""Starts the private mark that carries an outcome's own reward. No label can hold it."""
+type _Outcome = tuple[int, Letter, bool, float]
+"""The observation after, the letter, whether the episode ends, and the reward."""
+
 _LIMIT_STAYS = (
     "%s has a TimeLimit of %d steps inside its wrappers, which `horizon` does not lift."
     " To lift it, pass `max_episode_steps=-1` to `gymnasium.make`."
@@ -68,26 +66,6 @@ class _NotNumbers(Exception):
     """The model's rewards are vectors, or the like."""
 
 
-def own_rewards(mdp: Mdp) -> RewardMachine:
-    """The machine that pays what the environment itself does."""
-    return RewardMachine.from_rules(OWN_REWARDS, _PaysMarks(), mdp.alphabet)
-
-
-@dataclass(frozen=True)
-class _PaysMarks:
-    start: int = 0
-
-    def step(self, state: int, letter: Letter) -> tuple[int, Reward]:
-        paid = (Reward.constant(float(name[1:])) for name in letter if name.startswith(_MARK))
-        return state, next(paid, ZERO)
-
-    def is_final(self, state: int) -> bool:
-        return False
-
-    def name_of(self, state: int) -> str:
-        return "always"
-
-
 def _is_its_model(env: Env) -> bool:
     """Having a `P` proves nothing: a subclass that pays for its history inherits one."""
     if isinstance(env, gymnasium.Wrapper) or {"step", "reset"} & vars(env).keys():
@@ -109,24 +87,24 @@ def _lowered(
     chances = np.asarray(env.initial_state_distrib, np.float64)
     _check_distribution(chances.tolist(), "at the start", declaration)
     starts = (np.flatnonzero(chances) + int(env.observation_space.start)).tolist()
-    rows: dict[int, list[dict[tuple[int, Letter, bool], float]]] = {}
+    rows: dict[int, list[dict[_Outcome, float]]] = {}
     pending, met = list(starts), set(starts)
     while pending:
         if (before := pending.pop()) not in rows:
             rows[before] = [_outcomes(env, declaration, before, action) for action in actions]
-            for after, _, ends in (outcome for pair in rows[before] for outcome in pair):
+            for after, _, ends, _ in (outcome for pair in rows[before] for outcome in pair):
                 met.add(after)
                 pending += [] if ends else [after]
     states = sorted(met, key=observations.number)
     number = {observation: index for index, observation in enumerate(states)}
     pairs = [pair for state in states for pair in rows.get(state, [{}] * len(actions))]
-    afters, letters, endings = zip(*(outcome for pair in pairs for outcome in pair), strict=True)
-    named = sorted(name for letter in set(letters) for name in letter if _MARK not in name)
+    afters, letters, endings, rewards = zip(*(one for pair in pairs for one in pair), strict=True)
+    named = sorted(name for letter in set(letters) for name in letter)
     labels = tuple(dict.fromkeys([*declaration.labels, *named]))
     alphabet = Alphabet(labels, tuple(dict.fromkeys(letters)))
     if len(alphabet) > limits.ALPHABET_LETTERS:
         most = limits.ALPHABET_LETTERS
-        raise error(f"{declaration.name} yields more label sets and rewards than {most:,}")
+        raise error(f"{declaration.name} yields more label sets than {most:,}")
     return Mdp(
         actions=tuple(map(str, actions)),
         alphabet=alphabet,
@@ -140,16 +118,17 @@ def _lowered(
         discount=declaration.discount,
         horizon=horizon,
         variables={"observation": Variable(np.array(states, np.int64))},
+        reward=np.array(rewards, np.float64),
     )
 
 
 def _outcomes(
     env: Any, declaration: GymDeclaration, before: int, action: int
-) -> dict[tuple[int, Letter, bool], float]:
+) -> dict[_Outcome, float]:
     listed = env.P[before][action]
     where = f"of action {action} at observation {before}"
     _check_distribution([chance for chance, *_ in listed], where, declaration)
-    merged: dict[tuple[int, Letter, bool], float] = defaultdict(float)
+    merged: dict[_Outcome, float] = defaultdict(float)
     for chance, after, reward, ends in listed:
         if type(reward := own_reward(reward)) is not float:
             raise _NotNumbers
@@ -157,8 +136,7 @@ def _outcomes(
             raise error(f"in {declaration.name}, a reward {where} is {reward}", declaration.span)
         if chance > 0:
             letter = declaration.labeller(before, action, int(after), reward, {})
-            marks = [f"{_MARK}{float(reward)!r}"] if reward else []
-            merged[int(after), letter.union(marks), bool(ends)] += chance
+            merged[int(after), letter, bool(ends), reward] += chance
     return merged
 
 

@@ -3,7 +3,6 @@
 import copy
 import itertools
 import math
-import sys
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from random import Random
@@ -13,22 +12,21 @@ import numpy as np
 
 from rmlang import limits
 from rmlang.diagnostics import error
-from rmlang.gym.faults import checked_reset, fault, refuse_old_step
+from rmlang.faults import fault
 from rmlang.gym.making import Made, make
 from rmlang.gym.numbers import own_reward
+from rmlang.gym.old_api import checked_reset, refuse_old_step
 from rmlang.gym.spaces import Observations, actions_of
-from rmlang.gym.tasks import Moves, draw
 from rmlang.model.alphabet import Letter
 from rmlang.model.external import GymDeclaration
 from rmlang.model.machine import RewardMachine
 from rmlang.model.policy import whole_number
 from rmlang.model.sample import End
 from rmlang.model.settings import OWN_REWARDS
+from rmlang.model.simulation import Task
 from rmlang.model.spec import Spec
-from rmlang.model.world import SteppedWorld
+from rmlang.model.world import UNMET, SteppedWorld
 
-_UNMET = sys.maxsize
-"""The number of a state that training has not met. No policy has a row for it."""
 _NONE, _MACHINE, _WORLD = End.NONE, End.MACHINE, End.WORLD
 
 
@@ -59,7 +57,7 @@ def state_numbers(spec: Spec) -> Callable[[Any], int]:
         def state_of(observation: Any) -> int:
             if (number := whole_number(observation)) is None:
                 raise error(f"{observation!r:.80} is not an observation of {declaration.name}")
-            return states.get(number, _UNMET)
+            return states.get(number, UNMET)
 
         return state_of
     with make(declaration).env as env:
@@ -87,6 +85,7 @@ class _Places(dict[Hashable, _Place]):
     def __init__(self, observations: Observations) -> None:
         self.observations = observations
         self._is_small = observations.count <= limits.NUMBERED_OBSERVATIONS
+        self.count = observations.count if self._is_small else None
         self._numbers = itertools.count()
 
     def enter(self, observation: Any, trains: bool) -> _Place:
@@ -99,9 +98,9 @@ class _Places(dict[Hashable, _Place]):
         if place is None:
             number = self.observations.number(observation)
             # An environment may hand out the same array again, changed.
-            place = _Place(copy.deepcopy(observation), number if self._is_small else _UNMET)
+            place = _Place(copy.deepcopy(observation), number if self._is_small else UNMET)
             self[key] = place
-        if trains and place.state == _UNMET:
+        if trains and place.state == UNMET:
             place.state = next(self._numbers)
         return place
 
@@ -121,13 +120,13 @@ class _World:
         self._env, self.horizon, self._labeller, self._uses_info, _ = made
         self._actions = tuple(actions_of(self._env, declaration))
         self.actions, self.first_action = len(self._actions), self._actions[0]
-        self.labels = declaration.labels
+        self.states, self.labels = places.count, declaration.labels
         self.discount, self.truncated = declaration.discount, False
         self._declaration = declaration
         self._places, self._key, self._trains = places, places.observations.key, trains
-        self._turns = itertools.cycle([Moves(task) if task else None for task in tasks])
+        random = Random(seed)
+        self._turns = itertools.cycle([Task(task, random) if task else None for task in tasks])
         self._seed: int | None = seed
-        self._random = Random(seed)
         self._went_on: set[tuple[_Place, int, _Place]] = set()
 
     def reset(self) -> int:
@@ -137,7 +136,9 @@ class _World:
             what = f"{self._declaration.name} failed to reset"
             raise fault(what, failure, self._declaration.span) from failure
         self._seed, self.truncated = None, False
-        self._moves, self._task_state = next(self._turns), 0
+        self._task = next(self._turns)
+        if self._task:
+            self._task.state = 0
         self._place = self._places.enter(observation, self._trains)
         return self._place.state
 
@@ -155,7 +156,7 @@ class _World:
             after = self._places[self._key(observation)]
         except TypeError, ValueError, LookupError, OverflowError:
             after = self._places.enter(observation, self._trains)
-        if after.state == _UNMET:
+        if after.state == UNMET:
             self._places.enter(observation, self._trains)
         self._place = after
 
@@ -167,15 +168,9 @@ class _World:
         else:
             letter = self._label(before, action, after, reward, info)
 
-        if (moves := self._moves) is not None:
-            self._task_state, paid, ends = moves[letter][self._task_state]
-            reward = paid[0] if paid[0] == paid[1] else draw(paid, self._random)
-            return (
-                after.state,
-                letter,
-                reward,
-                _WORLD if terminated else _MACHINE if ends else _NONE,
-            )
+        if self._task is not None:
+            reward, end = self._task.step(letter, terminated)
+            return after.state, letter, reward, end
         if not terminated:
             self._went_on.add((before, action, after))
             return after.state, letter, reward, _NONE
@@ -186,7 +181,7 @@ class _World:
     def _label_without_number(
         self, before: _Place, action: int, after: _Place, reward: Any, info: Any
     ) -> Letter:
-        if self._moves is None:
+        if self._task is None:
             raise error(
                 f"`task = {OWN_REWARDS}` needs rewards that are numbers,"
                 f" and {self._declaration.name} gave {reward!r:.60}",

@@ -1,8 +1,6 @@
 """A spec's machine, put on any Gymnasium environment."""
 
-import contextlib
 import copy
-import itertools
 from random import Random
 from typing import Any, NamedTuple
 
@@ -10,19 +8,15 @@ import gymnasium
 from gymnasium import spaces
 from gymnasium.utils import RecordConstructorArgs
 
-from rmlang import limits
-from rmlang.diagnostics import RmlangError, did_you_mean, error
-from rmlang.gym.faults import checked_reset, refuse_old_step
+from rmlang.diagnostics import error
 from rmlang.gym.labelling import Env, Labelling, PythonLabeller
 from rmlang.gym.making import labeller_on, require_environment
 from rmlang.gym.numbers import own_reward
-from rmlang.gym.tasks import Moves, draw
+from rmlang.gym.old_api import checked_reset, refuse_old_step
 from rmlang.model.external import Labeller
 from rmlang.model.machine import RewardMachine
+from rmlang.model.simulation import Task, with_every_state
 from rmlang.model.spec import Spec
-
-_STEPS_TRIED = 32_768
-"""States times letters, in the search for all the states of a machine."""
 
 
 class Experience(NamedTuple):
@@ -65,10 +59,10 @@ class RewardMachineWrapper(gymnasium.Wrapper[dict[str, Any], Any, Any, Any], Rec
         super().__init__(env)
         self._labeller = self._labeller_for(spec, label)
         self.machine = self._machine_for(spec, task)
-        self._moves, self._counterfactuals = Moves(self.machine), counterfactuals
-        self._live = [state for state, final in enumerate(self.machine.final) if not final]
         self._random = Random()
-        self._state: int | None = None
+        self._task, self._counterfactuals = Task(self.machine, self._random), counterfactuals
+        self._live = [state for state, final in enumerate(self.machine.final) if not final]
+        self._has_begun = False
         own = env.observation_space
         self._is_dict = isinstance(own, spaces.Dict) and "machine" not in own.spaces
         parts = (
@@ -83,11 +77,11 @@ class RewardMachineWrapper(gymnasium.Wrapper[dict[str, Any], Any, Any, Any], Rec
         observation, info = checked_reset(self.env, seed=seed, options=options)
         if seed is not None:
             self._random.seed(seed)
-        self._before, self._state = copy.deepcopy(observation), 0
+        self._before, self._task.state, self._has_begun = copy.deepcopy(observation), 0, True
         return self._joined(observation, 0), {**info, "machine_state": self.machine.states[0]}
 
     def step(self, action: Any) -> tuple[dict[str, Any], float, bool, bool, dict[str, Any]]:
-        if self._state is None:
+        if not self._has_begun:
             raise gymnasium.error.ResetNeeded("call reset() before step()")
         try:
             observation, reward, ended, truncated, info = self.env.step(action)
@@ -98,18 +92,18 @@ class RewardMachineWrapper(gymnasium.Wrapper[dict[str, Any], Any, Any, Any], Rec
         before, self._before = self._before, copy.deepcopy(observation)
         own = own_reward(reward)
         letter = self._labeller(before, action, observation, own, info)
-        moves = self._moves[letter]
+        moves = self._task.moves[letter]
         if len(moves) > len(self.machine.states):
             raise error(
                 f"machine `{self.machine.name}` has states that only a step with as many as "
                 f"{len(letter)} labels reaches, so the observation space has no room for them",
                 self.machine.span,
             )
-        self._state, paid, finished = moves[self._state]
+        reward, end = self._task.step(letter, ended)
         info = {
             **info,
             "labels": letter,
-            "machine_state": self.machine.states[self._state],
+            "machine_state": self.machine.states[self._task.state],
             "environment_reward": own,
         }
         if self._counterfactuals:
@@ -123,9 +117,8 @@ class RewardMachineWrapper(gymnasium.Wrapper[dict[str, Any], Any, Any, Any], Rec
                 )
                 for state in self._live
             ]
-        terminated = bool(ended or finished)
-        joined, reward = self._joined(observation, self._state), draw(paid, self._random)
-        return joined, reward, terminated, bool(truncated) and not terminated, info
+        joined = self._joined(observation, self._task.state)
+        return joined, reward, bool(end), bool(truncated) and not end, info
 
     def _joined(self, observation: Any, state: int) -> dict[str, Any]:
         if self._is_dict:
@@ -143,36 +136,4 @@ class RewardMachineWrapper(gymnasium.Wrapper[dict[str, Any], Any, Any, Any], Rec
         )
 
     def _machine_for(self, spec: Spec, task: str | None) -> RewardMachine:
-        return _with_every_state(chosen_machine(spec, task), [*spec.labels])
-
-
-def chosen_machine(spec: Spec, task: str | None) -> RewardMachine:
-    names = ", ".join(spec.machines)
-    if not spec.machines:
-        raise error(f"{spec.source.name} has no machine")
-    if task is None and len(spec.machines) > 1:
-        raise error(f"{spec.source.name} has several machines", help=f"pass task= one of {names}")
-    if task is not None and task not in spec.machines:
-        hint = did_you_mean(str(task), spec.machines) or f"its machines are {names}"
-        raise error(f"{spec.source.name} has no machine `{task}`", help=hint)
-    return spec.machines[task or next(iter(spec.machines))]
-
-
-def _with_every_state(machine: RewardMachine, labels: list[str]) -> RewardMachine:
-    """The observation space is fixed before any letter comes, so look for the states that other
-    letters than the table's would reach: all letters, or the smallest where there are too many."""
-    if not (rules := machine.rules):
-        return machine
-    sets = (one for size in range(len(labels) + 1) for one in itertools.combinations(labels, size))
-    letters = list(map(frozenset, itertools.islice(sets, _STEPS_TRIED // len(machine.states))))
-    states, met = list(machine.rule_states), set(machine.rule_states)
-    for state in states:
-        for letter in letters:
-            # Guards that overlap on a letter are an error only if that letter comes.
-            with contextlib.suppress(RmlangError):
-                target, _ = rules.step(state, letter)
-                states += [] if target in met else [target]
-                met.add(target)
-        if len(states) > limits.AUTOMATON_STATES:
-            break
-    return RewardMachine.from_rules(machine.name, rules, machine.alphabet, machine.span, states)
+        return with_every_state(spec.machine_named(task), [*spec.labels])

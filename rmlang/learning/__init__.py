@@ -1,1 +1,1 @@
-"""The one training loop, and the algorithms as strategies over it."""
+"""The one training loop, the algorithms that drive it, and users' own."""

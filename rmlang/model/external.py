@@ -3,7 +3,7 @@
 import re
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from rmlang.diagnostics import Span
@@ -21,6 +21,23 @@ class Labeller(Protocol):
     ) -> Letter: ...
 
 
+@dataclass(frozen=True)
+class EnvironmentObject:
+    """An environment that was handed over in Python, in place of an `environment` block."""
+
+    id: str
+    """Under which it is registered in this process."""
+    discount: float | None
+    horizon: int | None
+    has_labelling_function: bool = field(compare=False)
+    """The spec's own text tells that too, by whether it defines its labels."""
+
+    @property
+    def unnamed(self) -> EnvironmentObject:
+        """Under an id that no environment has."""
+        return replace(self, id=f"{FROM_PYTHON}object")
+
+
 @dataclass(frozen=True, eq=False)
 class GymDeclaration:
     id: str
@@ -34,10 +51,6 @@ class GymDeclaration:
     span: Span | None = None
     carried: Any = None
     """The entry of Gymnasium's registry that came with this from another process."""
-
-    def __post_init__(self) -> None:
-        if self.is_from_python:  # The user never wrote this declaration.
-            object.__setattr__(self, "span", None)
 
     @property
     def is_from_python(self) -> bool:

@@ -1,16 +1,17 @@
 """The reward machine: a Mealy machine that reads letters and pays rewards."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from rmlang.diagnostics import Span
-from rmlang.model.alphabet import Alphabet, Labels, Letter, letters_of
+from rmlang.diagnostics import Span, error
+from rmlang.model.alphabet import Alphabet, Labels, Letter, letter_of, letters_of
 from rmlang.model.arrays import Bools, Floats, Ints
 from rmlang.model.display import views
+from rmlang.model.listed import ListedRules
 from rmlang.model.reward import ZERO, Reward
 from rmlang.model.rules import Rules, tabulate
 lazy from rmlang.model.bdd import Diagrams
@@ -75,6 +76,31 @@ class RewardMachine:
             span=span,
         )
 
+    @classmethod
+    def from_transitions[State: Hashable](
+        cls,
+        transitions: Mapping[tuple[State, Any], tuple[State, float]],
+        *,
+        start: State | None = None,
+        final: Collection[State] = (),
+        name: str = "learned",
+    ) -> RewardMachine:
+        """From `{(state, labels): (next state, reward)}`, where `labels` are all that a step has.
+        A step that is not listed changes nothing and pays nothing.
+
+        `start` is by default the state 0 if there is one, and otherwise the first listed.
+        """
+        rules = ListedRules(transitions, start, final)
+        return cls.from_rules(name, rules, rules.alphabet, known=rules.states)
+
+    @classmethod
+    def checked(cls, found: object, what: str) -> RewardMachine:
+        """What a user's code gave for a machine. That of `rmlang.infer` may come in its result."""
+        if not isinstance(machine := getattr(found, "machine", found), RewardMachine):
+            hint = "build one with rmlang.RewardMachine.from_transitions"
+            raise error(f"{what} {found!r:.60}, not a reward machine", help=hint)
+        return machine
+
     @cached_property
     def means(self) -> Floats:
         """The expected reward, indexed by [state, letter]."""
@@ -84,6 +110,11 @@ class RewardMachine:
     def ends(self) -> Bools:
         """Whether the step ends the episode, indexed by [state, letter]."""
         return self.final[self.next]
+
+    @property
+    def spread(self) -> float:
+        """The width of its widest reward."""
+        return max((reward.width for row in self.rewards for reward in set(row)), default=0.0)
 
     @property
     def live_states(self) -> int:
@@ -99,6 +130,30 @@ class RewardMachine:
             self.name, self.rules or _TableRules(self), alphabet, self.span, known
         )
 
+    def as_table(self) -> RewardMachine:
+        """Without what it was made from. A letter outside its alphabet then changes nothing."""
+        return replace(self, rules=None, rule_states=(), span=None)
+
+    def step(self, state: int, labels: Labels) -> tuple[int, float, bool]:
+        """From a state's number: the next one's, the mean reward, and whether the episode ends."""
+        try:
+            return self._steps[labels][state]
+        except KeyError, TypeError:
+            if (letter := letter_of(labels)) not in self._steps:
+                moves = self._moves[letter]
+                if len(moves) > len(next(iter(self._steps.values()), moves)):
+                    self._steps.clear()
+                self._steps[letter] = [(one.target, one.reward.mean, one.ends) for one in moves]
+            return self._steps[letter][state]
+
+    @cached_property
+    def _moves(self) -> Moves:
+        return Moves(self)
+
+    @cached_property
+    def _steps(self) -> dict[Labels, list[tuple[int, float, bool]]]:
+        return {}
+
     def run(self, trace: Iterable[Labels]) -> Iterator[tuple[str, Reward, bool]]:
         """For each step: the state entered, the reward, and whether that state is final."""
         rules: MachineRules[Any] = self.rules or _TableRules(self)
@@ -112,6 +167,30 @@ class RewardMachine:
 
     def _repr_svg_(self) -> str:
         return views["machine_svg"](self)
+
+
+class Move(NamedTuple):
+    target: int
+    reward: Reward
+    ends: bool
+
+
+class Moves(dict[Letter, list[Move]]):
+    """`moves[letter][state]`. A new letter is checked against the guards when it first comes."""
+
+    def __init__(self, machine: RewardMachine) -> None:
+        self._machine = machine
+
+    def __missing__(self, letter: Letter) -> list[Move]:
+        column = self._machine.over(Alphabet(self._machine.alphabet.labels, (letter,)))
+        if len(column.states) > len(self._machine.states):
+            self._machine = column
+            self.clear()
+        targets, ends = column.next[:, 0].tolist(), column.ends[:, 0].tolist()
+        moves = self[letter] = list(
+            map(Move, targets, (row[0] for row in column.rewards), ends, strict=True)
+        )
+        return moves
 
 
 @dataclass(frozen=True)

@@ -58,6 +58,8 @@ class Mdp:
     variables: Mapping[str, Variable] = field(default_factory=dict)
     """On a grid these include `x` and `y`."""
     grid: GridLayout | None = None
+    reward: Floats | None = None
+    """What a Gymnasium environment itself pays for each outcome."""
 
     @property
     def states(self) -> int:

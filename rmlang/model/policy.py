@@ -32,6 +32,20 @@ class Policy:
     """Rows of (step, world state, state of the machine, action from that step on), by step."""
     first_action: int = 0
     """What the environment calls the action that the tables number 0."""
+    choices: Ints | None = None
+    """If the memory depends on where a step begins: what it turns into before it reads the step's
+    letter, indexed as `actions` is."""
+    moves: Offsets | None = None
+    """If the memory reads whole steps: rows of (memory, state before, action, state after, letter,
+    next memory), for the steps that `memory` does not tell."""
+
+    @classmethod
+    def committing(cls, alphabet: Alphabet, memory: Ints, actions: Ints, choices: Ints) -> Policy:
+        """The policy that acts on `choices`. It keeps them only if they vary with the state."""
+        actions = np.take_along_axis(actions, choices, axis=1)
+        if (choices == choices[0]).all():
+            return cls(alphabet, memory[choices[0]], actions)
+        return cls(alphabet, memory, actions, choices=choices)
 
     def act(self, state: int, memory: int = 0) -> int:
         """The action to take; the first one in a state that training never met."""
@@ -48,22 +62,48 @@ class Policy:
             action = later[passed - 1][1] if passed else action
         return self.first_action + action
 
-    def remember(self, memory: int, labels: Labels) -> int:
-        """The memory after a step that yielded these labels."""
+    def remember(
+        self,
+        memory: int,
+        labels: Labels,
+        *,
+        before: int | None = None,
+        action: int | None = None,
+        after: int | None = None,
+    ) -> int:
+        """The memory after a step that yielded these labels. Some policies read the step too."""
         step, own = self._parts(memory)
         letter = self.alphabet.number.get(letter_of(labels).intersection(self.alphabet.labels))
+        if self.choices is not None:
+            (before,) = _step_numbers(before=before)
+            own = int(self.choices[min(before, len(self.choices) - 1), own])
+        if self.moves is not None:
+            before, action, after = _step_numbers(before=before, action=action, after=after)
+            whole_step = own, before, action - self.first_action, after, letter
+            if whole_step in self._moves:
+                return self._moves[whole_step]
         own = own if letter is None else int(self.memory[own, letter])
         return min(step + 1, self._last_switch) * len(self.memory) + own
+
+    @property
+    def reads_labels_alone(self) -> bool:
+        return self.choices is None and self.moves is None
+
+    def without_clock(self, memory: int) -> int:
+        return memory % len(self.memory)
 
     def remembers_like(self, other: Policy) -> bool:
         """But for the clock."""
         return self.alphabet == other.alphabet and np.array_equal(self.memory, other.memory)
 
-    def acts_like(self, other: Policy) -> bool:
+    def acts_like(self, other: object) -> bool:
         return self is other or (
-            self.remembers_like(other)
+            isinstance(other, Policy)
+            and self.remembers_like(other)
             and np.array_equal(self.actions, other.actions)
             and np.array_equal(self.switches, other.switches)
+            and _are_equal(self.choices, other.choices)
+            and _are_equal(self.moves, other.moves)
         )
 
     @cached_property
@@ -77,6 +117,11 @@ class Policy:
             found.setdefault((state, own), []).append((step, action))
         return found
 
+    @cached_property
+    def _moves(self) -> dict[tuple[int | None, ...], int]:
+        rows = [] if self.moves is None else self.moves.tolist()
+        return {tuple(step): following for *step, following in rows}
+
     def _parts(self, memory: int) -> tuple[int, int]:
         """The step, and the machine's state."""
         size = len(self.memory)
@@ -86,6 +131,20 @@ class Policy:
                 help="memory starts at 0, and `remember(memory, labels)` gives the next",
             )
         return divmod(number, size)
+
+
+def _step_numbers(**parts: object) -> list[int]:
+    numbers = [number for one in parts.values() if (number := whole_number(one)) is not None]
+    if len(numbers) < len(parts):
+        raise error(
+            "this policy's memory reads the step, and not only its labels",
+            help="call `remember(memory, labels, before=state, action=action, after=next_state)`",
+        )
+    return numbers
+
+
+def _are_equal(one: Ints | Offsets | None, other: Ints | Offsets | None) -> bool:
+    return one is other or (one is not None and other is not None and np.array_equal(one, other))
 
 
 def whole_number(value: Any) -> int | None:

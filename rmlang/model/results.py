@@ -10,7 +10,7 @@ from rmlang.model.display import views
 from rmlang.model.machine import RewardMachine
 from rmlang.model.policy import Policy
 from rmlang.model.sample import Sample
-from rmlang.model.settings import SETTINGS_OF, Settings
+from rmlang.model.settings import Settings
 from rmlang.model.spec import Constant
 
 
@@ -78,17 +78,17 @@ class Run:
     """The training episodes, if they were asked for."""
     horizon_counted: bool = True
     """False in old run folders, whose exact figures are those of endless episodes."""
+    improved: bool = False
+    """Whether this is rmlang's own version of an algorithm that has a paper."""
 
     @property
     def taken_settings(self) -> Mapping[str, object]:
-        taken = SETTINGS_OF.get(self.algorithm, ())
-        return {name: value for name, value in vars(self.settings).items() if name in taken}
+        return vars(self.settings)
 
     @property
     def method(self) -> str:
-        """The algorithm, with a plus if it has a paper and was not run as that gives it."""
-        differs = "paper" in SETTINGS_OF.get(self.algorithm, ()) and not self.settings.paper
-        return self.algorithm + "+" * differs
+        """The algorithm, with a plus if it is `improved`."""
+        return self.algorithm + "+" * self.improved
 
     @property
     def name(self) -> str:

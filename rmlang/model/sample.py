@@ -17,6 +17,12 @@ class End(IntEnum):
     """The environment ended it, so whether the machine would have is unobserved."""
 
 
+ENDINGS = frozendict(
+    {End.NONE: (False, False), End.MACHINE: (True, False), End.WORLD: (True, True)}
+)
+"""Each as the `done` and `truncated` of a recorded step."""
+
+
 @dataclass(frozen=True, eq=False)
 class Sample:
     """Episode e is the steps `offsets[e]:offsets[e + 1]`, at least one. Steps before an episode's

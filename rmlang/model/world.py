@@ -1,14 +1,22 @@
 """A world that can only be stepped, as any simulator can."""
 
+import sys
 from typing import Protocol
 
 from rmlang.model.alphabet import Letter
 from rmlang.model.sample import End
 
+UNMET = sys.maxsize
+"""The number of a state that training has not met. No policy has a row for it."""
+
 
 class SteppedWorld(Protocol):
     """An environment together with its task. States are numbered densely from 0, and a state
     keeps its number. Where the environment and the machine end at once, the end is `End.WORLD`."""
+
+    @property
+    def states(self) -> int | None:
+        """None where they are too many to count, and are numbered as they are met."""
 
     @property
     def actions(self) -> int: ...

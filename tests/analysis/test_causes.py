@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import rmlang
 from rmlang.analysis.causes import Foresight, false_causes
-from rmlang.analysis.judge import Judge
+from rmlang.analysis.exact import ExactJudge
 from tests.oracles import small_spec_texts
 
 KEYS = Path(__file__).parents[2] / "examples/keys.rm"
@@ -76,8 +76,8 @@ def test_cutting_episodes_under_true_causes_never_changes_the_optimum(text, stat
     mdp, task = spec.mdp, spec.machines["m"]
     true = [cause for cause in spec.causes if not list(false_causes(mdp, [cause]))]
     assume(true)
-    cut = Judge(mdp, Foresight.of(task, true, mdp.discount, mdp.may_end).cut_machine())
-    whole = Judge(mdp, task)
+    cut = ExactJudge(mdp, Foresight.of(task, true, mdp.discount, mdp.may_end).cut_machine())
+    whole = ExactJudge(mdp, task)
     assert cut.optimum == pytest.approx(whole.optimum, rel=1e-8, abs=1e-10)
     assert cut.worst == pytest.approx(whole.worst, rel=1e-8, abs=1e-10)
 

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import rmlang
-from rmlang.analysis.judge import Judge
+from rmlang.analysis.exact import ExactJudge
 from rmlang.model.payoffs import Payoffs
 from rmlang.model.policy import Policy
 from rmlang.planning import horizon
@@ -74,7 +74,7 @@ def mean_return(spec, policy, episodes):
 @given(small_specs(**TIGHT))
 def test_optimum_and_worst_equal_a_backward_induction(spec):
     mdp, machine = spec.mdp, spec.machines["m"]
-    judge = Judge(mdp, machine)
+    judge = ExactJudge(mdp, machine)
     assert judge.optimum == pytest.approx(by_induction(mdp, machine), rel=1e-9, abs=1e-9)
     assert judge.worst == pytest.approx(by_induction(mdp, machine, min), abs=1e-6)
 
@@ -90,7 +90,7 @@ def test_a_policy_with_memory_and_a_clock_has_the_value_of_its_episodes(spec, se
         random.integers(2, size=(mdp.states, 3), dtype=np.int32),
         rows[rows[:, 0].argsort()],
     )
-    judge, expected = Judge(mdp, machine), by_induction(mdp, machine, policy=policy)
+    judge, expected = ExactJudge(mdp, machine), by_induction(mdp, machine, policy=policy)
     assert judge.final_value(policy) == pytest.approx(expected, rel=1e-9, abs=1e-9)
     assert judge.value(policy, 0.03) == pytest.approx(expected, abs=1e-4)
 
@@ -122,7 +122,7 @@ def test_a_kernel_that_is_resumed_gives_the_same(monkeypatch):
     (resumed,) = rmlang.run(spec)
     assert len(whole.policy.switches)
     assert resumed.curve == whole.curve
-    assert Judge(spec.mdp, spec.machines["task"]).optimum == whole.optimum
+    assert ExactJudge(spec.mdp, spec.machines["task"]).optimum == whole.optimum
 
 
 def test_a_horizon_that_makes_no_difference_costs_no_induction(monkeypatch):
@@ -188,7 +188,7 @@ def as_scored_without_horizon(folder, **figures):
         record = json.loads(path.read_text())
         del record["horizon_counted"]
         if path.name == "run.json":
-            del record["settings"]["plan"]
+            del record["settings"]["plan"], record["improved"]
             record |= figures
         path.write_text(json.dumps(record))
     shutil.rmtree(max((folder / "runs").iterdir()))

@@ -4,6 +4,7 @@ import pytest
 
 from rmlang.compiler.specs import compile_spec
 from rmlang.diagnostics import RmlangError, Source
+from rmlang.learning.algorithms.catalogue import catalogue
 
 
 def block(head, *lines):
@@ -205,7 +206,9 @@ WARNINGS = {
 
 def compiled(text):
     files = {"test.rm": text, **FILES}
-    return compile_spec(Source("test.rm", text), lambda path, _: files[path], {}, lambda _: None)
+    return compile_spec(
+        Source("test.rm", text), lambda path, _: files[path], {}, lambda _: None, catalogue
+    )
 
 
 @pytest.mark.parametrize("name", ERRORS)

@@ -7,6 +7,7 @@ import pytest
 import rmlang
 from rmlang.compiler.specs import compile_spec
 from rmlang.diagnostics import Source
+from rmlang.learning.algorithms.catalogue import catalogue
 from rmlang.model.alphabet import Alphabet
 
 
@@ -14,7 +15,7 @@ def compiled(rest, model=None):
     text = f"""environment gymnasium {{
         id = "Any-v0"; option rows = ["SF", "FG"]; option rate = 1.0; option name = none
     }}\n{rest}"""
-    return compile_spec(Source("test.rm", text), None, {}, lambda _: model)
+    return compile_spec(Source("test.rm", text), None, {}, lambda _: model, catalogue)
 
 
 def test_declaration():

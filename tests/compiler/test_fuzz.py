@@ -11,7 +11,8 @@ import pytest
 from rmlang import limits
 from rmlang.compiler.specs import compile_spec
 from rmlang.diagnostics import RmlangError, Source
-from rmlang.experiment.loading import read_text
+from rmlang.files.text import read_text
+from rmlang.learning.algorithms.catalogue import catalogue
 from rmlang.syntax.parsing import parse_ltl, parse_regex
 from rmlang.syntax.traces import parse_trace
 
@@ -55,7 +56,7 @@ def test_damaged_specs(path, monkeypatch):
     for _ in range(ROUNDS):
         text = damaged(path.read_text(encoding="utf-8"), draw)
         with only_diagnostics(text):
-            compile_spec(Source(str(path), text), read_text, {}, lambda _: None)
+            compile_spec(Source(str(path), text), read_text, {}, lambda _: None, catalogue)
 
 
 def test_random_formulas_and_traces():

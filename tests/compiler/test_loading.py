@@ -7,7 +7,7 @@ import pytest
 
 import rmlang
 from rmlang import limits
-from rmlang.experiment.loading import reload
+from rmlang.api.load import as_spec
 from rmlang.model.settings import Settings
 
 CONSTANTS = 'const n = 1; const twice = 2 * n; const hard = false; const name = "a"'
@@ -41,7 +41,7 @@ def test_reload_reads_no_file_and_keeps_earlier_overrides(tmp_path):
     spec = rmlang.load(write(tmp_path, main='import "world.rm"', world=world), {"hard": True})
     for path in tmp_path.iterdir():
         path.unlink()
-    again = reload(pickle.loads(pickle.dumps(spec)), {"n": 4})
+    again = as_spec(pickle.loads(pickle.dumps(spec)), {"n": 4})
     assert (again.mdp.horizon, again.overrides) == (8, {"n": 4, "hard": True})
 
 
@@ -133,7 +133,11 @@ def test_defaults_reach_the_blocks_that_can_use_them():
         learn advisorl {}
         learn mine = active {}
     """).learns
-    assert [(one.name, one.algorithm, one.tasks, one.settings) for one in learns] == [
+
+    def changed(settings):
+        return Settings(**{n: v for n, v in vars(settings).items() if v != getattr(Settings, n)})
+
+    assert [(one.name, one.algorithm, one.tasks, changed(one.settings)) for one in learns] == [
         ("qrm", "qrm", ("one", "two"), Settings(steps=1000, plan=False, shaping=True)),
         ("qlearning", "qlearning", ("two",), Settings(steps=5, memory="labels")),
         ("srmi", "srmi", ("two", "one"), Settings(steps=1000)),

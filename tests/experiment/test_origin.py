@@ -10,9 +10,9 @@ import pytest
 
 import rmlang
 from rmlang import RmlangError
-from rmlang.experiment.executors.payload import Parcel
+from rmlang.experiment import plugins
+from rmlang.experiment.executors.payload import Payload
 from rmlang.experiment.provenance import Plugins, fingerprint_of
-from rmlang.gym import plugins
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*Overriding environment")
 
@@ -60,7 +60,9 @@ def test_an_edited_plugin_is_imported_again_and_does_not_resume(till):
 def test_a_worker_refuses_other_code_than_the_senders(till):
     sent = Plugins.load(["till.py"])
     spec = rmlang.load("till.rm")
-    named, unnamed = (Parcel.of(spec, one, fingerprint_of(spec)) for one in (sent, Plugins((), {})))
+    named, unnamed = (
+        Payload.of(spec, one, fingerprint_of(spec)) for one in (sent, Plugins((), {}))
+    )
     assert named.unpack().learns
     Path("prices.py").write_text("PRICE = 20")
     with pytest.raises(RmlangError, match="another version of the plugin `prices`"):
@@ -74,7 +76,7 @@ def test_a_plugin_that_a_worker_lacks_is_an_error_that_can_travel():
         Plugins.load(["absent.py"])
     assert caught.value.__cause__.__cause__ is None
     with pytest.raises(RmlangError, match=r"(?s)no plugin file.*in a worker"):
-        Parcel("key", Plugins(["absent.py"], {}), b"", None).unpack()
+        Payload("key", Plugins(["absent.py"], {}), b"", None).unpack()
 
 
 @pytest.mark.parametrize("label", [None, lambda info: None], ids=["model", "stepped"])

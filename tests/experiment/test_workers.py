@@ -13,7 +13,7 @@ import pytest
 import rmlang
 from rmlang.experiment import train as training
 from rmlang.experiment.executors import worker as workers
-from rmlang.experiment.executors.payload import Parcel
+from rmlang.experiment.executors.payload import Payload
 
 DOOR = Path(__file__).parents[2] / "examples" / "door.rm"
 COMMAND = [sys.executable, "-c", "from rmlang.cli.main import entry; entry()", "run"]
@@ -75,7 +75,7 @@ def test_a_short_run_starts_no_worker(monkeypatch):
 def test_a_job_that_cannot_travel_is_trained_here(trained_here, monkeypatch):
     here = trained_here()
     monkeypatch.setattr(
-        Parcel, "of", lambda spec, plugins: Parcel("key", plugins, b"not a pickle", None)
+        Payload, "of", lambda spec, plugins: Payload("key", plugins, b"not a pickle", None)
     )
     assert rmlang.run(DOOR, only="qrm", seeds=2, jobs=2).ok
     assert sorted(here) == [0, 1]
@@ -84,7 +84,7 @@ def test_a_job_that_cannot_travel_is_trained_here(trained_here, monkeypatch):
 def test_a_worker_that_dies_takes_only_its_own_seed(trained_here, monkeypatch):
     trained_here()
     exits = b"cos\n_exit\n(I1\ntR."
-    monkeypatch.setattr(Parcel, "of", lambda spec, plugins: Parcel("key", plugins, exits, None))
+    monkeypatch.setattr(Payload, "of", lambda spec, plugins: Payload("key", plugins, exits, None))
     results = rmlang.run(DOOR, only="qrm", seeds=2, jobs=2)
     assert (len(results), results.missing) == (1, 1)
     assert "died" in results.errors[0].message
@@ -159,7 +159,7 @@ def test_a_worker_compiles_a_kernel_only_in_its_turn(monkeypatch):
 
     double.__module__ = workers.__name__
     kernel = numba.njit(double)
-    monkeypatch.setattr(workers, "carry_out", lambda parcel, order: [kernel(21)])
+    monkeypatch.setattr(workers, "carry_out", lambda payload, order: [kernel(21)])
     assert workers._train_unless_cold(None, {}) is None
     assert not kernel.signatures
     workers._compile_wanted()

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import rmlang
-from rmlang.experiment.resume import rebuild_report
+from rmlang.api.run import rebuild_report
 from rmlang.files.records import summary
 
 FORMAT_1 = Path(__file__).parent / "format-1"

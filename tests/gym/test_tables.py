@@ -10,7 +10,6 @@ import pytest
 from gymnasium.envs.toy_text import FrozenLakeEnv
 
 import rmlang
-from rmlang.gym.published_models import own_rewards
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
@@ -59,7 +58,7 @@ def test_tables_agree_with_stepping_a_rainy_taxi():
     spec = spec_of(
         "Taxi-v4", "option is_rainy = true", "labels { moved = observation != old(observation) }"
     )
-    mdp, state_of, paid = spec.mdp, rmlang.state_numbers(spec), own_rewards(spec.mdp).means[0]
+    mdp, state_of = spec.mdp, rmlang.state_numbers(spec)
     assert mdp.states == 404  # The figure in Gymnasium's documentation.
     env, random = gymnasium.make("Taxi-v4", is_rainy=True).unwrapped, np.random.default_rng(0)
     before, _ = env.reset(seed=0)
@@ -68,7 +67,7 @@ def test_tables_agree_with_stepping_a_rainy_taxi():
         after, reward, ended, _, _ = env.step(action)
         outcomes = mdp.outcomes(state_of(before), action)
         (outcome,) = (one for one in outcomes if mdp.successor[one] == state_of(after))
-        assert (paid[mdp.letter[outcome]], mdp.ends[outcome]) == (reward, ended)
+        assert (mdp.reward[outcome], mdp.ends[outcome]) == (reward, ended)
         assert ("moved" in mdp.alphabet.letters[mdp.letter[outcome]]) == (before != after)
         chances[round(mdp.probability[outcome], 6)] += 1
         before = env.reset()[0] if ended else after

@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 import rmlang
+from rmlang.learning.algorithms.catalogue import ALGORITHMS
 from rmlang.learning.algorithms.qrm import Qrm
-from rmlang.learning.algorithms.registry import strategy_for
+from rmlang.learning.algorithms.registry import Given
 from rmlang.learning.engine import loop as loop_module
 from rmlang.learning.engine.drivers import StepDriver, TableDriver
 from rmlang.learning.engine.experience import TaskLog
@@ -69,7 +70,7 @@ def plain_qrm(mdp, machine, seed, initial, epsilon):
 def test_the_kernel_equals_plain_qrm_step_for_step(name, constants):
     mdp, task = world_and_task(name, constants)
     loop = Loop(TableDriver(mdp, [task], seed=3), Settings(initial=2, epsilon=0.2), seed=3)
-    Qrm(loop, [task])
+    Qrm(loop, Given([task], [task]))
     for _, expected in zip(range(3000), plain_qrm(mdp, task, 3, 2, 0.2), strict=False):
         loop.advance(1)
         assert np.array_equal(loop.q, expected)
@@ -80,8 +81,8 @@ def train(algorithm, driver, task, settings, seed=5):
     log = TaskLog(loop, 1)
     # As far as a stepped world's learner knows, no letter exists yet.
     given = [task.over(Alphabet(task.alphabet.labels, ()))] if algorithm[0] == "q" else []
-    strategy = strategy_for(algorithm, loop, given, [])
-    assert strategy.run() is None
+    learner = ALGORITHMS[algorithm].build(loop, Given(given, given))
+    assert learner.run() is None
     sample = log.sample(0, were_cut=False)
     return sample.alphabet.trace(sample.letters), sample.rewards.tolist(), sample.offsets.tolist()
 

@@ -7,8 +7,9 @@ import pytest
 from numba.core.compiler_lock import global_compiler_lock
 
 import rmlang
-from rmlang.learning.algorithms.model_based_qrm import PlanningQrm
+from rmlang.learning.algorithms.model_based_qrm import ModelBasedQrm
 from rmlang.learning.algorithms.qrm import Qrm
+from rmlang.learning.algorithms.registry import Given
 from rmlang.learning.engine.counts import Counts
 from rmlang.learning.engine.drivers import TableDriver
 from rmlang.learning.engine.loop import Loop
@@ -41,7 +42,7 @@ def test_the_counts_are_those_of_the_log(monkeypatch):
     loop = Loop(TableDriver(spec.mdp, [task], 0), Settings(epsilon=0.5), 0)
     counts = Counts(loop, endings_are_sure=True)
     loop.record(lambda log: steps.extend(log[["state", "action", "successor", "letter"]].tolist()))
-    Qrm(loop, [task])
+    Qrm(loop, Given([task], [task]))
     loop.advance(30_000)
     tries, model = Counter(step[:2] for step in steps), counts.model(at_least=3)
     expected = {one: n / tries[one[:2]] for one, n in Counter(steps).items() if tries[one[:2]] >= 3}
@@ -153,14 +154,14 @@ def test_no_row_says_that_it_planned_and_did_not(other):
 
 
 def test_seconds_leave_out_the_compiling_of_kernels(monkeypatch):
-    train = PlanningQrm.train
+    train = ModelBasedQrm.train
 
     def compile_and_train(self):
         with global_compiler_lock:
             time.sleep(0.5)
         train(self)
 
-    monkeypatch.setattr(PlanningQrm, "train", compile_and_train)
+    monkeypatch.setattr(ModelBasedQrm, "train", compile_and_train)
     started = time.perf_counter()
     (run,) = rmlang.run(office("learn qrm { steps = 100 }"), jobs=1)
     assert run.seconds <= time.perf_counter() - started - 0.5

@@ -10,7 +10,7 @@ from rmlang import limits
 from rmlang.compiler.semantics.errors import Report, by_name, each, unknown
 from rmlang.compiler.semantics.imports import Program
 from rmlang.compiler.semantics.names import MOVES, Scope
-from rmlang.compiler.semantics.settings import number_of
+from rmlang.compiler.semantics.settings import value_of
 from rmlang.compiler.semantics.terms import TRUE, Slot, Term, Value, junction
 from rmlang.compiler.semantics.type_checking import Checker
 from rmlang.compiler.semantics.variables import check_updates, declare, slots
@@ -19,10 +19,11 @@ from rmlang.compiler.worlds.dynamics import Branch, Codes, Dynamics, Rule, Space
 from rmlang.compiler.worlds.reachability import too_many_states
 from rmlang.compiler.worlds.tabulation import World
 from rmlang.diagnostics import Diagnostic, Span, did_you_mean, error, warning
-from rmlang.model.external import GymDeclaration
+from rmlang.model.external import EnvironmentObject, GymDeclaration
+from rmlang.model.settings import ENVIRONMENT
 from rmlang.syntax.ast import expressions as ex
 from rmlang.syntax.ast import tree
-lazy from rmlang.compiler.worlds.gymnasium import declare_gymnasium, gymnasium_scope
+lazy from rmlang.compiler.worlds.gymnasium import declare_gymnasium, declare_object, gymnasium_scope
 
 _DISCOUNT = 0.95
 _HORIZON = 1000
@@ -58,10 +59,10 @@ class EnvironmentCompiler:
         report, settings = self._report, self._settings()
         report.finish()
         numbers: dict[str, float] = {}
-        for name in ("discount", "horizon"):
+        for name in ENVIRONMENT:
             with report.attempt():
                 if name in settings:
-                    numbers[name] = number_of(name, settings[name], self._checker)
+                    numbers[name] = value_of(name, ENVIRONMENT[name], settings[name], self._checker)
         discount, horizon = numbers.get("discount", _DISCOUNT), int(numbers.get("horizon", 0))
         result: World | GymDeclaration
         with report.attempt():
@@ -74,6 +75,16 @@ class EnvironmentCompiler:
                 result = self._world(settings, discount, horizon or _HORIZON)
         report.finish()
         return result
+
+    def compile_object(self, handed: EnvironmentObject) -> GymDeclaration:
+        labels = {}
+        if handed.has_labelling_function:
+            for defined in (one for one in self._checker.names.labels.values() if one.value):
+                raise error("with a labelling function, a label is only a name", defined.span)
+        else:
+            labels = self._labels(gymnasium_scope(self._checker))
+            self._report.finish()
+        return declare_object(handed, labels, handed.discount or _DISCOUNT, self._checker)
 
     def _settings(self) -> dict[str, ex.Expression]:
         known = (*_SETTINGS[self._kind], "discount", "horizon")

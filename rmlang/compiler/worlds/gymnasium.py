@@ -14,7 +14,7 @@ from rmlang.compiler.semantics.terms import Fault, Function, Slot, Term
 from rmlang.compiler.semantics.type_checking import Checker
 from rmlang.diagnostics import Span, did_you_mean, error
 from rmlang.model.alphabet import Letter
-from rmlang.model.external import GymDeclaration
+from rmlang.model.external import EnvironmentObject, GymDeclaration
 from rmlang.syntax.ast import expressions as ex
 from rmlang.syntax.ast import tree
 
@@ -139,12 +139,30 @@ def declare_gymnasium(
     given = (item for item in environment.items if isinstance(item, tree.Option))
     options = {name: value_of(one.value) for name, one in by_name(given, "option", report).items()}
     report.finish()
-    labeller = StepLabeller(
-        tuple((name, term, checker.names.labels[name].span) for name, term in labels.items())
-    )
+    return _declared(identifier, options, labels, discount, horizon, checker, span)
+
+
+def declare_object(
+    handed: EnvironmentObject, labels: Mapping[str, Term], discount: float, checker: Checker
+) -> GymDeclaration:
+    """`labels` is empty where a labelling function stands in for their definitions."""
+    return _declared(handed.id, {}, labels, discount, handed.horizon, checker, None)
+
+
+def _declared(
+    identifier: str,
+    options: Mapping[str, object],
+    labels: Mapping[str, Term],
+    discount: float,
+    horizon: int | None,
+    checker: Checker,
+    span: Span | None,
+) -> GymDeclaration:
+    declared = checker.names.labels
+    labeller = StepLabeller(tuple((n, term, declared[n].span) for n, term in labels.items()))
     uses_info = any(map(_uses_info, labels.values()))
     return GymDeclaration(
-        identifier, options, tuple(labels), labeller, uses_info, discount, horizon, span
+        identifier, options, tuple(declared), labeller, uses_info, discount, horizon, span
     )
 
 

@@ -4,42 +4,37 @@ import contextlib
 import time
 import uuid
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 lazy from distributed import Client, Event, as_completed
 
 from rmlang.diagnostics import error
-from rmlang.experiment.executors.payload import Outcome, Parcel, carry_out, order_for
-from rmlang.experiment.job import Job
-from rmlang.experiment.provenance import Plugins, fingerprint_of
+from rmlang.experiment.executors.interface import Outcome, Work
+from rmlang.experiment.executors.payload import Payload, carry_out, order_for
+from rmlang.experiment.provenance import fingerprint_of
 from rmlang.model.results import Run
 from rmlang.version import VERSION
 
 _CONNECT_SECONDS = 5
 
 
-def perform_on_cluster(
-    address: str,
-    jobs: Sequence[Job],
-    plugins: Plugins,
-    on_outcome: Callable[[Job, Outcome], None],
-    on_steps: Callable[[int], None],
-) -> None:
+def perform(work: Work, address: str) -> None:
+    jobs, plugins, on_outcome, on_steps = work
     with _connected(address) as client:
         # Dask cannot stop a task that has begun, so tasks watch for this.
         abandoned = Event(f"rmlang-{uuid.uuid4().hex}", client)
         with warnings.catch_warnings(action="ignore"):  # Dask frowns on large arguments.
-            parcels = {
+            payloads = {
                 spec: client.submit(
-                    _held, Parcel.of(spec, plugins, fingerprint_of(spec)), pure=False
+                    _held, Payload.of(spec, plugins, fingerprint_of(spec)), pure=False
                 )
                 for spec in dict.fromkeys(job.spec for job in jobs)
             }
         job_of = {
             client.submit(
                 _carry_out,
-                parcels[job.spec],
+                payloads[job.spec],
                 order_for(job),
                 abandoned.name,
                 VERSION,
@@ -79,12 +74,12 @@ def _connected(address: str) -> Iterator[Any]:
         yield client
 
 
-def _held(parcel: Parcel) -> Parcel:
+def _held(payload: Payload) -> Payload:
     """As a task's result, a spec is sent once and outlives any one worker."""
-    return parcel
+    return payload
 
 
-def _carry_out(parcel: Parcel, order: dict[str, Any], abandoned: str, version: str) -> list[Run]:
+def _carry_out(payload: Payload, order: bytes, abandoned: str, version: str) -> list[Run]:
     if version != VERSION:
         raise error(f"the cluster has rmlang {VERSION}, and this machine has {version}")
     asked = time.perf_counter()
@@ -96,4 +91,4 @@ def _carry_out(parcel: Parcel, order: dict[str, Any], abandoned: str, version: s
             if Event(abandoned).is_set():
                 raise error("the experiment was stopped")
 
-    return carry_out(parcel, order, watch)
+    return carry_out(payload, order, watch)

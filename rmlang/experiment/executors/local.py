@@ -11,14 +11,14 @@ import os
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 lazy from joblib import cpu_count
 
 from rmlang.diagnostics import error
-from rmlang.experiment.executors.payload import Outcome, Parcel, order_for
+from rmlang.experiment.executors.interface import Outcome, Work
+from rmlang.experiment.executors.payload import Payload, order_for
 from rmlang.experiment.job import Job
-from rmlang.experiment.provenance import Plugins
 lazy from rmlang.experiment import train as training
 lazy from rmlang.experiment.executors.worker import Worker, WorkerDied
 
@@ -29,16 +29,14 @@ _SECONDS_PER_WORKER = 1.5
 _WORKER_BYTES, _BYTES_PER_OUTCOME = 300e6, 150
 
 
-class Crew:
-    def __init__(
-        self,
-        jobs: Sequence[Job],
-        plugins: Plugins,
-        on_outcome: Callable[[Job, Outcome], None],
-        on_steps: Callable[[int], None],
-    ) -> None:
-        """`on_outcome` is called from any thread. `on_steps` is called often, from this one, with
-        the steps of the job that it is training; it may raise to stop everything."""
+def perform(work: Work, processes: int | None) -> None:
+    """Without a number of `processes`, all cores are used if the work proves long."""
+    _Sharing(work).perform(processes)
+
+
+class _Sharing:
+    def __init__(self, work: Work) -> None:
+        jobs, plugins, on_outcome, on_steps = work
         self._waiting = deque(jobs)
         self._handed_back: deque[Job] = deque()
         self._away = 0
@@ -47,14 +45,13 @@ class Crew:
         self._over = False
         self._hired, self._may_hire = 0, False
         self._on_outcome, self._on_steps = on_outcome, on_steps
-        self._parcel = functools.lru_cache(maxsize=2)(lambda spec: Parcel.of(spec, plugins))
+        self._payload = functools.lru_cache(maxsize=2)(lambda spec: Payload.of(spec, plugins))
         self._steps_waiting = sum(job.learn.settings.steps for job in jobs)
         self._steps_done = 0
         """By this process."""
         self._began: float | None = None
 
     def perform(self, processes: int | None) -> None:
-        """Without a number of `processes`, all cores are used if the work proves long."""
         try:
             self._may_hire = processes is None
             if processes is not None:
@@ -126,7 +123,7 @@ class Crew:
         while job := self._take_away():
             outcome: Outcome | None = None
             try:
-                outcome = worker.train(self._parcel(job.spec), order_for(job))
+                outcome = worker.train(self._payload(job.spec), order_for(job))
             except WorkerDied:
                 hint = "if memory ran out, try fewer `--jobs`"
                 outcome = error("the worker's process died", job.learn.span, hint)

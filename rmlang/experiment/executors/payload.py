@@ -6,26 +6,23 @@ import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any
 
 lazy import cloudpickle
 
 from rmlang.diagnostics import RmlangError, error
 from rmlang.experiment.job import Job
 from rmlang.experiment.provenance import Plugins, is_another
+from rmlang.faults import fault
 from rmlang.model.results import Run
 from rmlang.model.spec import Spec
 lazy from rmlang.experiment import train as training
-
-type Outcome = list[Run] | Exception
-"""What a job comes to."""
 
 # A spec's judges are cached and have state, so the threads of one process must not share it.
 _last = threading.local()
 
 
 @dataclass(frozen=True)
-class Parcel:
+class Payload:
     """A pickled spec. The receiver unpacks it once for all its jobs, and solves it once."""
 
     key: str
@@ -35,7 +32,7 @@ class Parcel:
     """Of the environment, for a receiver that may have other code for it."""
 
     @classmethod
-    def of(cls, spec: Spec, plugins: Plugins, fingerprint: int | None = None) -> Parcel:
+    def of(cls, spec: Spec, plugins: Plugins, fingerprint: int | None = None) -> Payload:
         # A labelling function may be a lambda, or live in a notebook.
         return cls(uuid.uuid4().hex, plugins, cloudpickle.dumps(spec), fingerprint)
 
@@ -57,14 +54,25 @@ def noting(failure: RmlangError, note: str) -> RmlangError:
     return RmlangError(*(replace(one, notes=(*one.notes, note)) for one in failure.diagnostics))
 
 
-def order_for(job: Job) -> dict[str, Any]:
-    """All of a job but its spec."""
-    return {field.name: getattr(job, field.name) for field in fields(Job) if field.name != "spec"}
+def order_for(job: Job) -> bytes:
+    """All of a job but its spec. It can be read only once the plugins are loaded."""
+    parts = {field.name: getattr(job, field.name) for field in fields(Job) if field.name != "spec"}
+    try:
+        return bytes(cloudpickle.dumps(parts))
+    except Exception as failure:
+        hint = "define it in a file, and load that as a plugin"
+        what = f"cannot send the {' and the '.join(job.users_code)} to a worker"
+        raise fault(what, failure, help=hint) from failure
 
 
 def carry_out(
-    parcel: Parcel, order: dict[str, Any], progress: Callable[[int], None] = lambda steps: None
+    payload: Payload, order: bytes, progress: Callable[[int], None] = lambda steps: None
 ) -> list[Run]:
-    if getattr(_last, "key", None) != parcel.key:
-        _last.spec, _last.key = parcel.unpack(), parcel.key
-    return training.train(Job(_last.spec, **order), progress)
+    if getattr(_last, "key", None) != payload.key:
+        _last.spec, _last.key = payload.unpack(), payload.key
+    try:
+        parts = pickle.loads(order)
+    except (ImportError, AttributeError) as failure:
+        hint = "install it on every machine, and name it as a plugin"
+        raise fault("a worker lacks the run's code", failure, help=hint) from failure
+    return training.train(Job(_last.spec, **parts), progress)

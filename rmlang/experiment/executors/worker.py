@@ -5,6 +5,7 @@ import importlib
 import logging
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable
 from multiprocessing import Pipe, resource_tracker
@@ -15,7 +16,7 @@ from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
 
-from rmlang.experiment.executors.payload import Parcel, carry_out
+from rmlang.experiment.executors.payload import Payload, carry_out
 from rmlang.model.results import Run
 
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
@@ -41,8 +42,8 @@ class Worker:
         """Returns when the process has imported what it needs."""
         self._call(os.getpid)
 
-    def train(self, parcel: Parcel, order: dict[str, Any]) -> list[Run]:
-        while (runs := self._call(_train_unless_cold, parcel, order)) is None:
+    def train(self, payload: Payload, order: bytes) -> list[Run]:
+        while (runs := self._call(_train_unless_cold, payload, order)) is None:
             # One process compiles at a time; the next one then finds the kernel in the cache.
             with global_compiler_lock:
                 self._call(_compile_wanted)
@@ -73,6 +74,7 @@ def _shield_new_processes() -> None:
 def _settle_in(lifeline: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, args=(lifeline,), daemon=True).start()
+    sys.stdout = sys.stderr  # What a plugin prints must not mix with the results.
     logging.getLogger("rmlang").disabled = True
     importlib.import_module("rmlang.experiment.train")
 
@@ -107,10 +109,10 @@ class _RefuseToCompile(event.Listener):  # type: ignore[misc]
         pass
 
 
-def _train_unless_cold(parcel: Parcel, order: dict[str, Any]) -> list[Run] | None:
+def _train_unless_cold(payload: Payload, order: bytes) -> list[Run] | None:
     try:
         with event.install_listener("numba:compile", _RefuseToCompile()):
-            return carry_out(parcel, order)
+            return carry_out(payload, order)
     except _Cold:
         return None
 

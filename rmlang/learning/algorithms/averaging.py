@@ -5,19 +5,22 @@ from dataclasses import replace
 import numpy as np
 
 from rmlang.diagnostics import Diagnostic
-from rmlang.inference.verdicts import Conflict, GaveUp
-from rmlang.learning.algorithms.hidden import HiddenMachineLearner
-from rmlang.learning.algorithms.jirp import Published
-from rmlang.learning.algorithms.model_based import Replanning
-from rmlang.learning.engine import records
-from rmlang.learning.engine.experience import Episodes
-from rmlang.learning.engine.loop import Loop
-from rmlang.learning.engine.stages import Cue
-from rmlang.learning.exploration.words import Word
+from rmlang.learning.algorithms.hidden import HIDDEN_SETTINGS, HiddenMachineLearner
+from rmlang.learning.algorithms.jirp import Jirp
+from rmlang.learning.algorithms.model_based import ModelBased
+from rmlang.learning.algorithms.registry import Given, Learner, algorithm
+from rmlang.learning.algorithms.srmi import NEEDED_NOISE
 from rmlang.model.alphabet import EMPTY
 from rmlang.model.arrays import Floats, Ints
-from rmlang.model.results import Learned
-from rmlang.model.sample import End, Sample
+from rmlang.model.settings import standard
+lazy from rmlang.inference.verdicts import Conflict, GaveUp
+lazy from rmlang.learning.engine import records
+lazy from rmlang.learning.engine.experience import Episodes
+lazy from rmlang.learning.engine.loop import Loop
+lazy from rmlang.learning.engine.stages import Stage
+lazy from rmlang.learning.exploration.words import Word
+lazy from rmlang.model.results import Learned
+lazy from rmlang.model.sample import End, Sample
 
 _REPLAYS = 20
 _MOST_ATTEMPTS = 5 * _REPLAYS
@@ -26,9 +29,14 @@ _NOISE_LEFT = 0.5
 more than five standard deviations of their difference."""
 
 
+@algorithm("averaging", standard(*HIDDEN_SETTINGS, "paper", noise=NEEDED_NOISE), infers=True)
+def averaging(loop: Loop, given: Given) -> Learner:
+    return (Averaging if loop.settings.paper else ModelBasedAveraging)(loop, given)
+
+
 class _FromAverages(HiddenMachineLearner):
-    def __init__(self, loop: Loop) -> None:
-        super().__init__(loop)
+    def __init__(self, loop: Loop, given: Given) -> None:
+        super().__init__(loop, given)
         self.inference = self.new_inference(self.settings.noise * _NOISE_LEFT)
         self._averaged = Episodes()
 
@@ -53,28 +61,27 @@ class _FromAverages(HiddenMachineLearner):
         self._averaged.add(steps)
 
 
-class PublishedAveraging(_FromAverages, Published):
+class Averaging(_FromAverages, Jirp):
     """It repeats a counterexample's very actions, for as long as it takes."""
 
-    def __init__(self, loop: Loop) -> None:
-        super().__init__(loop)
+    def __init__(self, loop: Loop, given: Given) -> None:
+        super().__init__(loop, given)
         self._actions: list[int] = []
         loop.record(self._note_actions)
 
-    def gather_evidence(self) -> None:
+    def run_qrm_until_counterexample(self, steps: int | None = None) -> None:
+        super().run_qrm_until_counterexample(steps)
         loop = self.loop
-        loop.follow([[Cue(0, self.settings.epsilon)]])
-        loop.advance()
-        loop.finish_episode()
         letters, rewards, end = self.episodes.latest()
-        loop.follow([[Cue(0, 0.0, 1, action=one) for one in self._actions]])
-        samples, loop.agent["watching"] = [rewards], False
+        loop.follow([[Stage(0, 0.0, 1, action=one) for one in self._actions]])
+        samples = [rewards]
+        loop.watch_for_counterexamples(False)
         while len(samples) < _REPLAYS:
             loop.advance(episodes=1)
             replayed, rewards, _ = self.episodes.latest()
             if np.array_equal(replayed, letters):
                 samples.append(rewards)
-        loop.agent["watching"] = True
+        loop.watch_for_counterexamples(True)
         self._record(letters, np.mean(samples, axis=0), end)
 
     def _note_actions(self, steps: records.Records) -> None:
@@ -84,17 +91,17 @@ class PublishedAveraging(_FromAverages, Published):
         self._actions += steps["action"].tolist()
 
 
-class Averaging(_FromAverages, Replanning):
+class ModelBasedAveraging(_FromAverages, ModelBased):
     """It plans a way to a counterexample's labels, and drops one that it cannot reproduce."""
 
-    def on_surprise(self) -> None:
+    def on_counterexample(self) -> None:
         (letters, rewards, end), word = self.episodes.latest(), self.latest_word()
-        super().on_surprise()
+        super().on_counterexample()
         self.planner.replan(self.hypothesis)
-        stages = self._stages(letters)
+        places = self._places(letters)
         totals, counts = (
-            np.bincount(stages, rewards, 2 * len(word) + 1),
-            np.bincount(stages, None, 2 * len(word) + 1),
+            np.bincount(places, rewards, 2 * len(word) + 1),
+            np.bincount(places, None, 2 * len(word) + 1),
         )
         replays = 1
         for _ in range(_MOST_ATTEMPTS):
@@ -105,23 +112,23 @@ class Averaging(_FromAverages, Replanning):
             replays += 1
             if replays == _REPLAYS:
                 # Replays take direct routes, and may have no empty steps where the original had.
-                kept = counts[stages] >= _REPLAYS / 2
-                means = totals[stages[kept]] / counts[stages[kept]]
+                kept = counts[places] >= _REPLAYS / 2
+                means = totals[places[kept]] / counts[places[kept]]
                 if kept.any():
                     self._record(letters[kept], means, end if kept[-1] else End.NONE)
                 return
 
     def _replay(self, word: Word) -> tuple[Ints, Floats] | None:
-        """The stage and reward of each step, if the world let the word be produced exactly."""
+        """The place and reward of each step, if the world let the word be produced exactly."""
         self.loop.follow([self.planner.spell(word)])
         self.loop.advance(1)
         self.loop.finish_episode()
         letters, rewards, _ = self.episodes.latest()
-        return (self._stages(letters), rewards) if self.latest_word() == word else None
+        return (self._places(letters), rewards) if self.latest_word() == word else None
 
-    def _stages(self, letters: Ints) -> Ints:
+    def _places(self, letters: Ints) -> Ints:
         """Number the steps so that replays line up: 1, 3, 5… for the word's letters, and the even
         numbers for the empty steps between them."""
         labelled = letters != self.loop.alphabet.number.get(EMPTY)
-        stages: Ints = 2 * labelled.cumsum() - labelled
-        return stages
+        places: Ints = 2 * labelled.cumsum() - labelled
+        return places

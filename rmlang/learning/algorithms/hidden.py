@@ -5,18 +5,21 @@ from collections.abc import Sequence
 import numpy as np
 
 from rmlang.diagnostics import Diagnostic
-from rmlang.inference.explain import explain
-from rmlang.inference.infer import Inference
-from rmlang.inference.verdicts import Conflict, Fit, GaveUp
-from rmlang.learning.algorithms.learner import Strategy
-from rmlang.learning.engine.experience import kept_episodes
-from rmlang.learning.engine.loop import Loop
+from rmlang.inference.plugged import PluggedInference
+from rmlang.learning.algorithms.learner import Q_SETTINGS, LoopLearner
+from rmlang.learning.algorithms.registry import Given
 from rmlang.model.advice import Advice
 from rmlang.model.machine import RewardMachine
-from rmlang.model.payoffs import Payoffs
-from rmlang.model.results import Event, Learned
-from rmlang.model.sample import Sample
+lazy from rmlang.inference.explain import explain
+lazy from rmlang.inference.infer import Inference
+lazy from rmlang.inference.verdicts import Conflict, Fit, GaveUp
+lazy from rmlang.learning.engine.experience import kept_episodes
+lazy from rmlang.learning.engine.loop import Loop
+lazy from rmlang.model.payoffs import Payoffs
+lazy from rmlang.model.results import Event, Learned
+lazy from rmlang.model.sample import Sample
 
+HIDDEN_SETTINGS = (*Q_SETTINGS, "max_states", "prove", "inference")
 _RETRIES = 2
 _PUBLISHED_PROOF_EFFORT = 10
 """The papers prove each hypothesis minimal, which under noise can take hours. This is a second."""
@@ -29,14 +32,15 @@ class _Unexplained(Exception):
         self.diagnostic = diagnostic
 
 
-class HiddenMachineLearner(Strategy):
-    def __init__(self, loop: Loop, advice: Sequence[Advice] = ()) -> None:
+class HiddenMachineLearner(LoopLearner):
+    def __init__(self, loop: Loop, given: Given) -> None:
         super().__init__(loop)
-        loop.agent["watching"] = True
+        loop.watch_for_counterexamples(True)
+        self._method = given.method
         self.episodes = kept_episodes(loop)
-        self.advice = list(advice)
+        self.advice = list(given.advice)
         """The advice that still stands."""
-        self.inference = self.new_inference(self.settings.noise, advice)
+        self.inference = self.new_inference(self.settings.noise, given.advice)
         pays_nothing = RewardMachine(
             "learned", loop.alphabet, ("s0",), np.zeros(1, bool), np.zeros((1, 0), np.int32), ((),)
         )
@@ -48,15 +52,23 @@ class HiddenMachineLearner(Strategy):
         try:
             super().run()
         except _Unexplained as failure:
-            self.fit = Fit(self.fit.machine.over(self.loop.alphabet), minimal=False)
+            self.fit = Fit(self.fit.machine, minimal=False)
             return failure.diagnostic
         return None
 
     def learned(self) -> Learned:
-        return Learned(self.fit.machine, self.fit.minimal, self.fit.assumes)
+        return Learned(
+            self.fit.machine.over(self.loop.alphabet), self.fit.minimal, self.fit.assumes
+        )
 
-    def new_inference(self, noise: float, advice: Sequence[Advice] = ()) -> Inference:
+    def new_inference(
+        self, noise: float, advice: Sequence[Advice] = ()
+    ) -> Inference | PluggedInference:
         settings = self.settings
+        if self._method:
+            return PluggedInference(
+                self._method, noise, advice, settings.max_states, settings.prove
+            )
         effort = _PUBLISHED_PROOF_EFFORT if settings.paper else 1
         return Inference(noise, advice, settings.max_states, settings.prove, proof_effort=effort)
 

@@ -1,46 +1,56 @@
-"""JIRP, SRMI and AdvisoRL as their papers give them: QRM on a hypothesis that is inferred anew
-after each episode that contradicts it."""
+"""JIRP (Xu et al., 2020): QRM on a hypothesis, which each counterexample replaces."""
 
 import numpy as np
 
-from rmlang.learning.algorithms.hidden import HiddenMachineLearner
-from rmlang.learning.engine.stages import NEVER, Cue
-from rmlang.model.arrays import Bools
-from rmlang.model.payoffs import Payoffs
-from rmlang.model.policy import Policy
+from rmlang.learning.algorithms.hidden import HIDDEN_SETTINGS, HiddenMachineLearner
+from rmlang.learning.algorithms.registry import Given, Learner, algorithm
+from rmlang.model.arrays import Bools, Floats
+from rmlang.model.settings import standard
+lazy from rmlang.learning.algorithms.model_based import ModelBased
+lazy from rmlang.learning.engine.loop import Loop
+lazy from rmlang.learning.engine.stages import NEVER, Stage
+lazy from rmlang.model.payoffs import Payoffs
+lazy from rmlang.model.policy import Policy
 
 
-class Published(HiddenMachineLearner):
+@algorithm("jirp", standard(*HIDDEN_SETTINGS, "paper"), infers=True)
+def jirp(loop: Loop, given: Given) -> Learner:
+    return (Jirp if loop.settings.paper else ModelBased)(loop, given)
+
+
+class Jirp(HiddenMachineLearner):
     def train(self) -> None:
-        loop = self.loop
-        loop.remember(self.hypothesis, self.optimism(self.hypothesis))
+        self.start_afresh()
         while True:
-            self.gather_evidence()
-            self._adopt_new_hypothesis()
+            self.run_qrm_until_counterexample()
+            old, old_q = self.hypothesis, self.loop.q_values()
+            self.revise()  # Infer a minimal machine that is consistent with the episodes.
+            self.start_afresh()
+            self.transfer_q_values(old, old_q)
 
-    def gather_evidence(self) -> None:
-        """Run QRM until an episode is a counterexample."""
-        loop = self.loop
-        loop.follow([[Cue(0, self.settings.epsilon)]])
-        # Noisy outputs are estimated again now and then, from all the episodes.
-        loop.advance(1000 + loop.steps // 10 if self.settings.noise else NEVER)
-        loop.finish_episode()
+    def run_qrm_until_counterexample(self, steps: int | None = None) -> None:
+        """The episode in which the hypothesis mispredicts a step is played to its end."""
+        self.loop.follow([[Stage(0, self.settings.epsilon)]])
+        self.loop.advance(steps or NEVER)
+        self.loop.finish_episode()
+
+    def start_afresh(self) -> None:
+        """One Q-table for each state of the hypothesis, all optimistic."""
+        hypothesis = self.hypothesis.widened(len(self.loop.alphabet))
+        self.loop.use_memory(hypothesis, self.optimism(hypothesis))
+
+    def transfer_q_values(self, old: Payoffs, old_q: Floats) -> None:
+        """A state that is equivalent to one of the old hypothesis takes over its Q-table."""
+        letters, tolerance = len(self.loop.alphabet), self.settings.noise / 2
+        alike = equivalent_states(self.hypothesis.widened(letters), old.widened(letters), tolerance)
+        for state, old_state in np.argwhere(alike):
+            self.loop.set_q_values(state, old_q[:, [old_state]])
 
     def policies(self) -> list[Policy]:
-        return [self.greedy(self.hypothesis, self.loop.q)]
+        return [self.greedy(self.hypothesis)]
 
     def conclude(self) -> None:
         """A last, unfinished episode is not worth new and untrained Q-values."""
-
-    def _adopt_new_hypothesis(self) -> None:
-        loop = self.loop
-        old, old_q = self.hypothesis.widened(len(loop.alphabet)), loop.q
-        self.revise()
-        new = self.hypothesis.widened(len(loop.alphabet))
-        loop.remember(new, self.optimism(new))
-        alike = equivalent_states(new, old, self.settings.noise / 2)
-        for state, old_state in np.argwhere(alike):
-            loop.q[:, state] = old_q[:, old_state]
 
 
 def equivalent_states(one: Payoffs, other: Payoffs, tolerance: float) -> Bools:

@@ -8,43 +8,49 @@ import contextlib
 import functools
 import operator
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 
 from rmlang.diagnostics import RmlangError
-from rmlang.inference.verdicts import Fit
 from rmlang.learning.algorithms.hidden import HiddenMachineLearner
-from rmlang.learning.engine.loop import Loop
-from rmlang.learning.engine.stages import Episode
-from rmlang.learning.exploration.activities import EARNING_SHARE, REPLAN_GROWTH, Activity, Turns
-from rmlang.learning.exploration.options import Planner
-from rmlang.learning.exploration.words import Word, Wordsmith
+from rmlang.learning.algorithms.registry import Given
 from rmlang.model.advice import Advice
 from rmlang.model.alphabet import EMPTY
-from rmlang.model.dfa import Dfa
-from rmlang.model.payoffs import Payoffs
-from rmlang.model.policy import Policy
+lazy from rmlang.inference.verdicts import Fit
+lazy from rmlang.learning.engine.loop import Loop
+lazy from rmlang.learning.engine.stages import Episode
+lazy from rmlang.learning.exploration.activities import (
+    EARNING_SHARE,
+    REPLAN_GROWTH,
+    Activity,
+    Turns,
+)
+lazy from rmlang.learning.exploration.options import OptionPlanner
+lazy from rmlang.learning.exploration.words import Word, WordSampler
+lazy from rmlang.model.dfa import Dfa
+lazy from rmlang.model.payoffs import Payoffs
+lazy from rmlang.model.policy import Policy
 
-_MOST_CUES = 500
-"""A longer script would cost more to write than to play, so this one is repeated."""
+_MOST_STAGES = 500
+"""More would cost more to write than to play, so these are repeated."""
 _GRACE = 30
-"""How long an episode goes on after a surprise, in case there is more to see."""
+"""How long an episode goes on after a counterexample, in case there is more to see."""
 
 
-class Replanning(HiddenMachineLearner):
-    def __init__(self, loop: Loop, advice: Sequence[Advice] = ()) -> None:
-        super().__init__(loop, advice)
-        self.planner = Planner(loop)
+class ModelBased(HiddenMachineLearner):
+    def __init__(self, loop: Loop, given: Given) -> None:
+        super().__init__(loop, given)
+        self.planner = OptionPlanner(loop)
         self.chance = random.Random(int(loop.random.integers(2**63)))
         self._unadvised = self.new_inference(self.settings.noise)
-        self._surprised = False
+        self._refuted = False
         self._replan()
 
     def train(self) -> None:
         turns = Turns(self.loop)
         while True:
             turns.take(self.activities())
-            if self._surprised or self.loop.steps > REPLAN_GROWTH * self._planned_at:
+            if self._refuted or self.loop.steps > REPLAN_GROWTH * self._planned_at:
                 self.update()
 
     def policies(self) -> list[Policy]:
@@ -57,7 +63,7 @@ class Replanning(HiddenMachineLearner):
     def activities(self) -> dict[Activity, float]:
         """What to do now, and each activity's share of the steps."""
         shares: dict[Activity, float] = {self.survey: self.planner.survey.share}
-        if self.planner.errands:
+        if self.planner.options:
             shares[self.explore] = 2
         if self.hypothesis.reward.any():
             shares[self.earn] = EARNING_SHARE
@@ -68,13 +74,13 @@ class Replanning(HiddenMachineLearner):
     def update(self) -> None:
         """Revise the hypothesis and plan again, then try a new hypothesis out at once."""
         while True:
-            self._surprised = False
+            self._refuted = False
             changed = self.revise()
             self._replan(changed)
             if not changed or self.planner.earning.q[:, 0].max() <= 0:
                 return
             self.play([[self.planner.earn()]], 1)
-            if not self._surprised:
+            if not self._refuted:
                 return
 
     def earn(self, steps: int) -> None:
@@ -82,62 +88,64 @@ class Replanning(HiddenMachineLearner):
 
     def survey(self, steps: int) -> None:
         survey = self.planner.survey
-        if survey.run(steps, lambda: self.loop.follow([survey.cues])):
-            self.on_surprise()
+        if survey.run(steps, lambda: self.loop.follow([survey.stages])):
+            self.on_counterexample()
 
     def explore(self, steps: int) -> None:
         """Produce labels in random orders, which advice guides, and now and then act at random."""
-        smith, guides, chance = self.wordsmith(), self._guides(), self.chance
-        episodes, cues = [], 0
-        while cues < min(steps // 8, _MOST_CUES):
+        sampler, guides, chance = self.word_sampler(), self._guides(), self.chance
+        episodes, stages = [], 0
+        while stages < min(steps // 8, _MOST_STAGES):
             length = self._tour_length()
             advised = (
-                guides and chance.random() < 0.7 and smith.advised(chance.choice(guides), length)
+                guides and chance.random() < 0.7 and sampler.advised(chance.choice(guides), length)
             )
-            episode = [*self.planner.spell(advised or smith.tour(length))]
+            episode = [*self.planner.spell(advised or sampler.tour(length))]
             if chance.random() < 0.25:
                 episode.insert(chance.randrange(len(episode)), self.planner.wander(4 * length))
             episodes.append(episode)
-            cues += len(episode)
+            stages += len(episode)
         self.play(episodes, steps)
 
     def doubt_advice(self, steps: int) -> None:
         """Wrong advice confirms itself. So infer without any, and try what it would forbid."""
         rival, words = self._unadvised.fit(self.evidence()), []
         if isinstance(rival, Fit):
-            smith = Wordsmith(Payoffs.of(rival.machine), [*self.planner.errands], self.chance)
-            words = [word for advice in self._tabulated_advice() if (word := smith.defying(advice))]
+            sampler = WordSampler(Payoffs.of(rival.machine), [*self.planner.options], self.chance)
+            words = [
+                word for advice in self._tabulated_advice() if (word := sampler.defying(advice))
+            ]
         for word in words:
             self.play([self.planner.spell(word)], 1)
         if not words:
             self.earn(steps)
 
     def play(self, episodes: Iterable[Episode], steps: int) -> None:
-        """Follow a script for whole episodes, until `steps` have passed or one is a surprise."""
+        """Play whole episodes, until `steps` have passed or one is a counterexample."""
         loop = self.loop
         loop.follow(episodes)
         if loop.advance(steps) or (loop.in_episode and loop.advance(episodes=1)):
-            self.on_surprise()
+            self.on_counterexample()
 
     def attempt(self, word: Word) -> bool:
-        """Spend one episode on producing a word. Returns whether a surprise cut it short."""
+        """Spend one episode on producing a word. Returns whether a counterexample cut it short."""
         self.loop.follow([self.planner.spell(word)])
-        surprised = self.loop.advance(episodes=1)
+        refuted = self.loop.advance(episodes=1)
         self.loop.cut_episode()
-        return surprised
+        return refuted
 
     def latest_word(self) -> Word:
         """The last episode's letters, but for the empty ones."""
         letters, _, _ = self.episodes.latest()
         return tuple(letters[letters != self.loop.alphabet.number.get(EMPTY)].tolist())
 
-    def on_surprise(self) -> None:
-        self._surprised = True
+    def on_counterexample(self) -> None:
+        self._refuted = True
         self.loop.finish_episode(within=_GRACE)
 
-    def wordsmith(self) -> Wordsmith:
+    def word_sampler(self) -> WordSampler:
         hypothesis = self.hypothesis.widened(len(self.loop.alphabet))
-        return Wordsmith(hypothesis, [*self.planner.errands], self.chance)
+        return WordSampler(hypothesis, [*self.planner.options], self.chance)
 
     def _tabulated_advice(self) -> list[Advice]:
         self.advice = [replace(one, dfa=one.dfa.over(self.loop.alphabet)) for one in self.advice]

@@ -2,16 +2,16 @@
 
 import math
 import operator
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from rmlang.learning.algorithms.learner import Strategy
+from rmlang.learning.algorithms.learner import LoopLearner
+from rmlang.learning.algorithms.registry import Given
 from rmlang.learning.engine.counts import Counts
 from rmlang.learning.engine.loop import Loop
-from rmlang.learning.engine.stages import NEVER, Cue
+from rmlang.learning.engine.stages import NEVER, Stage
 from rmlang.learning.exploration.activities import EARNING_SHARE, REPLAN_GROWTH, Activity, Turns
 from rmlang.learning.exploration.earning import Earning
 from rmlang.learning.exploration.survey import Survey
@@ -27,9 +27,10 @@ _SURE, _PATIENT = 0.9, 0.9999
 """A chance of finishing that counts as sure, and the discount at which it is estimated."""
 
 
-class PlanningQrm(Strategy):
-    def __init__(self, loop: Loop, tasks: Sequence[RewardMachine]) -> None:
+class ModelBasedQrm(LoopLearner):
+    def __init__(self, loop: Loop, given: Given) -> None:
         super().__init__(loop)
+        tasks = given.played
         self._tasks, self._counts = tasks, Counts(loop, endings_are_sure=True)
         self._survey, self._earnings = Survey(loop, self._counts), [Earning(loop) for _ in tasks]
         self._follow, self._prizes = self._follow_survey, list(map(_prize, tasks))
@@ -72,8 +73,8 @@ class PlanningQrm(Strategy):
     def _follow_survey(self) -> None:
         self.loop.learn_only(self._survey.states)
         reaches = (min(reach * self._survey.thoroughness, NEVER) for reach in self._reaches)
-        cues = zip(self._survey.cues, reaches, strict=True)
-        self.loop.take_turns([cue._replace(steps=reach) for cue, reach in cues])
+        stages = zip(self._survey.stages, reaches, strict=True)
+        self.loop.take_turns([stage._replace(steps=reach) for stage, reach in stages])
 
     def _reach(self, model: Mdp, task: Payoffs, prize: float, earning: Earning) -> int:
         """How many steps a survey's episode is worth at first. Where the plan is all but sure to
@@ -88,7 +89,9 @@ class PlanningQrm(Strategy):
 
     def _follow_plans(self) -> None:
         self.loop.learn_only(range(self._survey.states.start))
-        self.loop.take_turns([Cue(one, self.settings.epsilon, tracks=True) for one in self._firsts])
+        self.loop.take_turns(
+            [Stage(one, self.settings.epsilon, tracks=True) for one in self._firsts]
+        )
 
     def _tabulate(self) -> None:
         loop = self.loop
@@ -99,7 +102,7 @@ class PlanningQrm(Strategy):
         sizes = list(map(len, self._parts))
         survey = self._survey.role(self._parts, sum(sizes))
         memory, (*self._firsts, _) = Payoffs.side_by_side([*self._parts, survey])
-        loop.remember(memory, np.repeat([*self._unknown, 1.0], [*sizes, len(survey)]))
+        loop.use_memory(memory, np.repeat([*self._unknown, 1.0], [*sizes, len(survey)]))
         self._replan()
 
     def _replan(self) -> None:
@@ -108,7 +111,7 @@ class PlanningQrm(Strategy):
             self._earnings, self._parts, self._unknown, self._firsts, strict=True
         ):
             earning.replan(model, part, unknown)
-            self.loop.q[:, first : first + len(part)] = earning.q
+            self.loop.set_q_values(first, earning.q)
         tasks = self._parts, self._prizes, self._earnings
         self._reaches = list(map(partial(self._reach, model), *tasks, strict=True))
 

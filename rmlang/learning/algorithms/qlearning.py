@@ -1,22 +1,23 @@
 """The baselines: plain Q-learning on the world and a memory, from the rewards that it is paid."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from rmlang.learning.algorithms.learner import Strategy
-from rmlang.learning.engine import records
-from rmlang.learning.engine.loop import Loop
-from rmlang.learning.engine.stages import Cue
+from rmlang.learning.algorithms.learner import Q_SETTINGS, LoopLearner
+from rmlang.learning.algorithms.registry import Given, algorithm
 from rmlang.model.alphabet import EMPTY, Letter, format_letter
 from rmlang.model.machine import RewardMachine
-from rmlang.model.payoffs import Payoffs
-from rmlang.model.policy import Policy
 from rmlang.model.reward import ZERO, Reward
+from rmlang.model.settings import Settings, standard
+lazy from rmlang.learning.engine import records
+lazy from rmlang.learning.engine.loop import Loop
+lazy from rmlang.learning.engine.stages import Stage
+lazy from rmlang.model.payoffs import Payoffs
+lazy from rmlang.model.policy import Policy
 
 
-@dataclass(frozen=True)
-class LabelsSeen:
+class LabelsSeen(NamedTuple):
     """A memory of which of these labels have held so far."""
 
     labels: frozenset[str]
@@ -32,23 +33,33 @@ class LabelsSeen:
         return format_letter(seen)
 
 
-class QLearning(Strategy):
-    """`machine` is None where the memory is not the task's machine, which then stays hidden."""
+def _remembers_the_machine(settings: Settings) -> bool:
+    return settings.memory == "machine"
 
-    def __init__(self, loop: Loop, machine: RewardMachine | None) -> None:
+
+@algorithm(
+    "qlearning",
+    standard(*Q_SETTINGS, "memory", "causes", "paper"),
+    sees_machine=_remembers_the_machine,
+)
+class QLearning(LoopLearner):
+    def __init__(self, loop: Loop, given: Given) -> None:
         super().__init__(loop)
-        loop.agent["counterfactual"] = False
+        loop.learn_without_counterfactuals()
         loop.foresee_letters()
         self._best_paid = np.full(2, -np.inf)
         """The best reward so far of a step that did not end the episode, and of one that did."""
-        if machine is None:
+        if given.tasks:
+            # The task alone: splitting its states by the causes would only thin the data.
+            (machine,) = given.tasks
+        else:
             labels = frozenset(loop.alphabet.labels if self.settings.memory == "labels" else ())
             machine = RewardMachine.from_rules("memory = labels", LabelsSeen(labels), loop.alphabet)
             loop.record(self._note_rewards)
         self._machine = machine
         self._tabulate(keep=False)
         loop.on_new_letter = self._tabulate
-        loop.follow([[Cue(0, self.settings.epsilon)]])
+        loop.follow([[Stage(0, self.settings.epsilon)]])
 
     def train(self) -> None:
         while True:
@@ -56,7 +67,7 @@ class QLearning(Strategy):
             self._rescale()
 
     def policies(self) -> list[Policy]:
-        return [self.greedy(self._memory, self.loop.q)]
+        return [self.greedy(self._memory)]
 
     def _tabulate(self, keep: bool = True) -> None:
         self._machine = self._machine.over(self.loop.alphabet)
@@ -65,7 +76,7 @@ class QLearning(Strategy):
             known = self._known_rewards()
             self._initial = self.optimism(known)
             self._scale = float(np.abs(known.reward).max(initial=0))
-        self.loop.remember(self._memory, self._initial, keep)
+        self.loop.use_memory(self._memory, self._initial, keep)
 
     def _note_rewards(self, steps: records.Records) -> None:
         for ended, rewards in enumerate(

@@ -1,33 +1,58 @@
-"""From an algorithm's name to its strategy."""
+"""Every algorithm that a `learn` block can name, and what each is given and must give."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, NamedTuple, Protocol
 
-from rmlang.learning.algorithms.learner import Strategy
-from rmlang.learning.engine.loop import Loop
+from rmlang.diagnostics import Diagnostic
 from rmlang.model.advice import Advice
+from rmlang.model.algorithm import Algorithm
 from rmlang.model.machine import RewardMachine
-lazy from rmlang.learning.algorithms.active import Active
-lazy from rmlang.learning.algorithms.averaging import Averaging, PublishedAveraging
-lazy from rmlang.learning.algorithms.jirp import Published
-lazy from rmlang.learning.algorithms.model_based import Replanning
-lazy from rmlang.learning.algorithms.model_based_qrm import PlanningQrm
-lazy from rmlang.learning.algorithms.qlearning import QLearning
-lazy from rmlang.learning.algorithms.qrm import Qrm
+from rmlang.model.settings import Setting
+from rmlang.registry import Registry
+lazy from rmlang.inference.plugged import Method
+lazy from rmlang.model.policy import Policy
+lazy from rmlang.model.python_policy import AnyPolicy
+lazy from rmlang.model.results import Event, Learned
+
+ALGORITHMS: Registry[Algorithm] = Registry("algorithm")
 
 
-def strategy_for(
-    algorithm: str, loop: Loop, given: Sequence[RewardMachine], advice: Sequence[Advice]
-) -> Strategy:
-    """`given` holds the machines that the algorithm may see. Only one module is imported."""
-    if algorithm == "qrm":
-        plans = loop.settings.plan and not loop.settings.paper
-        return (PlanningQrm if plans else Qrm)(loop, given)
-    if algorithm == "qlearning":
-        return QLearning(loop, given[0] if given else None)
-    if algorithm == "active":
-        return Active(loop, advice)
-    if algorithm == "averaging":
-        return (PublishedAveraging if loop.settings.paper else Averaging)(loop)
-    if loop.settings.paper:
-        return Published(loop, advice)
-    return Replanning(loop, advice)
+class Given(NamedTuple):
+    """What a learner may know before its first step."""
+
+    tasks: Sequence[RewardMachine] = ()
+    """Empty unless the algorithm sees the machine, as `played` is."""
+    played: Sequence[RewardMachine] = ()
+    """The tasks as training episodes pay and end, which causes may cut short."""
+    advice: Sequence[Advice] = ()
+    method: Method | None = None
+    """A user's own inference."""
+
+
+class Learner(Protocol):
+    events: list[Event]
+
+    def run(self) -> Diagnostic | None:
+        """Take all the run's steps, or return why that could not be done."""
+
+    def policies_on_trial(self) -> AbstractContextManager[Sequence[AnyPolicy]]:
+        """The greedy policy for each task, as it stands. Trying them must change nothing."""
+
+    def stored(self, policy: Any) -> Policy:
+        """One of those as tables."""
+
+    def learned(self) -> Learned | None:
+        """The hypothesis, where the machine is hidden."""
+
+
+def algorithm[Build: Callable[[Any, Given], Learner]](
+    name: str, settings: Mapping[str, Setting], **facts: Any
+) -> Callable[[Build], Build]:
+    """Register a built-in algorithm. `facts` are the other fields of an `Algorithm`."""
+
+    def register(build: Build) -> Build:
+        ALGORITHMS.add_built_in(name, Algorithm(name, build, settings, **facts))
+        return build
+
+    return register

@@ -21,10 +21,7 @@ class TableDriver:
     def __init__(self, mdp: Mdp, tasks: Sequence[RewardMachine], seed: int) -> None:
         self.states, self.actions = mdp.states, len(mdp.actions)
         self.discount, self.horizon = mdp.discount, mdp.horizon
-        # The learner is shown declared labels only, and no private marks.
-        self._letters = [
-            letter.intersection(mdp.alphabet.labels) for letter in mdp.alphabet.letters
-        ]
+        self._letters = mdp.alphabet.letters
         self.alphabet = Alphabet(mdp.alphabet.labels, ()).extended(self._letters)
         self._known_as = np.full(len(self._letters), -1, np.int32)
         self._world = np.zeros(1, records.WORLD)
@@ -89,9 +86,7 @@ class StepDriver:
                 if episodes >= until_episode:
                     break
                 state = world.reset()
-                loop.make_room_for(state)
-                agent["horizon"] = self.horizon
-                kernel.begin(loop.agents, loop.q, loop.script, state)
+                loop.begin_episode(state)
             state, letter, reward, end = step(action[0])
             if state >= loop.states:
                 loop.make_room_for(state)
@@ -100,7 +95,7 @@ class StepDriver:
             if world.truncated:
                 agent["horizon"] = 0  # The kernel cuts this episode as it would any other.
             signal = tick(*loop.arrays, state, number, float(reward), int(end))
-            if signal & (kernel.SURPRISED | kernel.FULL):
+            if signal & (kernel.REFUTED | kernel.FULL):
                 return signal
             starting = bool(signal)
             episodes += starting

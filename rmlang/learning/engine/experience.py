@@ -10,6 +10,7 @@ from rmlang.learning.engine.loop import Loop
 from rmlang.model.alphabet import Alphabet
 from rmlang.model.arrays import Floats, Ints
 from rmlang.model.sample import End, Sample
+lazy from rmlang.learning.engine.python_loop import PythonLoop
 
 _PLENTY_OF_STEPS = 4_000_000
 
@@ -64,7 +65,7 @@ class Episodes:
 class TaskLog:
     """Every training episode, kept for the user. With several tasks, episodes take turns."""
 
-    def __init__(self, loop: Loop, tasks: int) -> None:
+    def __init__(self, loop: Loop | PythonLoop, tasks: int) -> None:
         self._loop, self._begun = loop, 0
         self._episodes = [Episodes() for _ in range(tasks)]
         loop.record(self._add)
@@ -88,7 +89,7 @@ def kept_episodes(loop: Loop) -> Episodes:
     episodes = Episodes()
 
     def add(steps: records.Records) -> None:
-        # A surprise is in a log's first or last episode. The others add little by now.
+        # A counterexample is in a log's first or last episode. The others add little by now.
         if len(episodes) > _PLENTY_OF_STEPS and len(firsts := np.flatnonzero(steps["first"])):
             episodes.add(steps[: firsts[0]])
             steps = steps[firsts[-1] :]

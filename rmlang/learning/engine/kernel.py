@@ -13,7 +13,7 @@ from rmlang.model.arrays import Bools, Floats, Ints, Offsets
 from rmlang.model.sample import End
 
 # Why a kernel returned; these combine as bits.
-EPISODE_OVER, SURPRISED, FULL, NEW_LETTER = 1, 2, 4, 8
+EPISODE_OVER, REFUTED, FULL, NEW_LETTER = 1, 2, 4, 8
 
 _VARIED = -1
 _STREAK = 8
@@ -62,25 +62,25 @@ def _best(q: Floats, state: int, memory: int) -> float:
 
 
 @inline
-def _choose(agent: Record, q: Floats, script: Records) -> None:
+def _choose(agent: Record, q: Floats, stages: Records) -> None:
     """ε-greedy. The random action also wins any tie for the best."""
     bits = _draw(agent)
     action = ((bits & np.uint64(0xFFFFFFFF)) * np.uint64(q.shape[2])) >> np.uint64(32)
-    if _fraction(bits) >= script[agent.cue].epsilon:
+    if _fraction(bits) >= stages[agent.stage].epsilon:
         best = q[agent.state, agent.acting, action]
         for other in range(q.shape[2]):
             value = q[agent.state, agent.acting, np.uint64(other)]
             action = np.uint64(other) if value > best else action
             best = max(best, value)
-    forced = script[agent.cue].action
+    forced = stages[agent.stage].action
     agent.action = action if forced < 0 else np.uint64(forced)
 
 
 @inline
-def _enter_cue(agent: Record, script: Records) -> None:
-    cue = script[agent.cue]
-    agent.acting = cue.role + agent.believed if cue.tracks else cue.role
-    agent.cue_steps = 0
+def _enter_stage(agent: Record, stages: Records) -> None:
+    stage = stages[agent.stage]
+    agent.acting = stage.role + agent.believed if stage.tracks else stage.role
+    agent.stage_steps = 0
 
 
 @inline
@@ -140,6 +140,58 @@ def _learn(
 
 
 @inline
+def _best_option(agent: Record, controller: Records) -> int:
+    """Among those of the believed machine state."""
+    choices, best = controller[agent.state], -1
+    for option in range(len(choices)):
+        if choices[option].owner == agent.believed and (
+            best < 0 or choices[option].value > choices[best].value
+        ):
+            best = option
+    return best
+
+
+@inline
+def _choose_option(agent: Record, q: Floats, stages: Records, controller: Records) -> None:
+    """ε-greedy. The options of one machine state lie side by side."""
+    choices, option = controller[agent.state], _best_option(agent, controller)
+    if _fraction(_draw(agent)) < stages[agent.stage].epsilon:
+        first = count = 0
+        for other in range(len(choices)):
+            first += choices[other].owner < agent.believed
+            count += choices[other].owner == agent.believed
+        option = first + int(_fraction(_draw(agent)) * count)
+    agent.acting = q.shape[1] - len(choices) + option
+    agent.option_from, agent.option_return, agent.option_discount = agent.state, 0.0, 1.0
+
+
+@inline
+def _control(
+    agent: Record, q: Floats, edge: Record, controller: Records, ended: bool, over: bool, end: int
+) -> None:
+    """HRM's controller takes the machine's `edge`, and learns once its option has `ended`."""
+    agent.option_return += agent.option_discount * edge.reward
+    agent.option_discount *= agent.discount
+    agent.believed = edge.next
+    if not (ended or over):
+        return
+    choice = controller[
+        agent.option_from, np.int64(agent.acting) + controller.shape[1] - q.shape[1]
+    ]
+    if end != _NOT_ENDED:
+        future = 0.0
+    elif ended:
+        future = controller[agent.state, _best_option(agent, controller)].value
+    else:
+        future = choice.value  # The controller knows nothing of the place where the horizon cut.
+    target = agent.option_return + agent.option_discount * future
+    outcome = np.int64(agent.state) << 2 | end
+    # The same end by a longer way is another outcome.
+    rate = _rate(agent, choice, outcome, agent.option_discount, target > choice.value)
+    choice.value += rate * (target - choice.value)
+
+
+@inline
 def _count(
     agent: Record, heads: Offsets, outcomes: Records, successor: int, letter: int, end: int
 ) -> None:
@@ -161,7 +213,7 @@ def _count(
 
 
 @inline
-def _is_surprise(agent: Record, edge: Record, reward: float, end: int) -> bool:
+def _is_counterexample(agent: Record, edge: Record, reward: float, end: int) -> bool:
     if end != _WORLD_ENDED and (end == _MACHINE_ENDED) != (edge.carry == 0):
         return True
     low, high = min(edge.low, reward), max(edge.high, reward)
@@ -172,11 +224,13 @@ def _is_surprise(agent: Record, edge: Record, reward: float, end: int) -> bool:
 
 
 @inline
-def _begin(agent: Record, q: Floats, script: Records, state: int) -> None:
+def _begin(agent: Record, q: Floats, stages: Records, controller: Records, state: int) -> None:
     agent.state, agent.believed, agent.episode_steps = state, 0, 0
     agent.begun += 1
-    _enter_cue(agent, script)
-    _choose(agent, q, script)
+    _enter_stage(agent, stages)
+    if len(controller):
+        _choose_option(agent, q, stages, controller)
+    _choose(agent, q, stages)
 
 
 @inline
@@ -186,10 +240,11 @@ def _tick(
     edges: Records,
     trials: Records,
     targets: Floats,
-    script: Records,
+    stages: Records,
     log: Records,
     heads: Offsets,
     outcomes: Records,
+    controller: Records,
     successor: int,
     letter: int,
     reward: float,
@@ -203,24 +258,30 @@ def _tick(
         signal = FULL if agent.outcomes + 1 == len(outcomes) else 0
     agent.steps += 1
     agent.episode_steps += 1
-    agent.cue_steps += 1
+    agent.stage_steps += 1
     agent.state = successor
 
     if agent.watching:
         edge = edges[letter, agent.believed]
-        signal |= SURPRISED if _is_surprise(agent, edge, reward, end) else 0
+        signal |= REFUTED if _is_counterexample(agent, edge, reward, end) else 0
         agent.believed = edge.next
 
-    edge, cue = edges[letter, agent.acting], script[agent.cue]
+    edge, stage = edges[letter, agent.acting], stages[agent.stage]
     agent.acting = edge.next
     over = end != _NOT_ENDED or agent.episode_steps >= agent.horizon
-    attained = cue.seeks and (edge.carry == 0 or _best(q, successor, edge.next) <= 0)
-    if attained or agent.cue_steps >= cue.steps:
-        if cue.last:
+    attained = stage.seeks and (edge.carry == 0 or _best(q, successor, edge.next) <= 0)
+    if attained or agent.stage_steps >= stage.steps:
+        if stage.last:
             over = True
         else:
-            agent.cue += np.uint64(1)
-            _enter_cue(agent, script)
+            agent.stage += np.uint64(1)
+            _enter_stage(agent, stages)
+
+    if len(controller):
+        has_ended = edge.carry == 0
+        _control(agent, q, edges[letter, agent.believed], controller, has_ended, over, end)
+        if has_ended and not over:
+            _choose_option(agent, q, stages, controller)
 
     if len(log):
         entry = log[agent.logged]
@@ -231,11 +292,11 @@ def _tick(
         signal |= FULL if agent.logged == len(log) else 0
 
     if not over:
-        _choose(agent, q, script)
+        _choose(agent, q, stages)
         return signal
-    while not script[agent.cue].last:
-        agent.cue += np.uint64(1)
-    agent.cue = (np.int64(agent.cue) + 1) % len(script)
+    while not stages[agent.stage].last:
+        agent.stage += np.uint64(1)
+    agent.stage = (np.int64(agent.stage) + 1) % len(stages)
     agent.episodes += 1
     agent.episode_steps = -1
     return signal | EPISODE_OVER
@@ -248,10 +309,11 @@ def tick(
     edges: Records,
     trials: Records,
     targets: Floats,
-    script: Records,
+    stages: Records,
     log: Records,
     heads: Offsets,
     outcomes: Records,
+    controller: Records,
     successor: int,
     letter: int,
     reward: float,
@@ -259,20 +321,28 @@ def tick(
 ) -> int:
     """Learn from one step, count it, log it, and choose the next action."""
     step = successor, letter, reward, end
-    return _tick(agents[0], q, edges, trials, targets, script, log, heads, outcomes, *step)
+    return _tick(
+        agents[0], q, edges, trials, targets, stages, log, heads, outcomes, controller, *step
+    )
 
 
 @lean_kernel
-def begin(agents: Records, q: Floats, script: Records, state: int) -> None:
+def begin(agents: Records, q: Floats, stages: Records, controller: Records, state: int) -> None:
     """Start an episode in `state`."""
-    _begin(agents[0], q, script, state)
+    _begin(agents[0], q, stages, controller, state)
 
 
 @lean_kernel
-def take_cue(agents: Records, q: Floats, script: Records) -> None:
-    """Choose afresh in mid-episode, after the script or the memory has changed."""
-    _enter_cue(agents[0], script)
-    _choose(agents[0], q, script)
+def take_stage(agents: Records, q: Floats, stages: Records) -> None:
+    """Choose afresh in mid-episode, after the stages or the memory changed."""
+    _enter_stage(agents[0], stages)
+    _choose(agents[0], q, stages)
+
+
+@lean_kernel
+def take_option(agents: Records, q: Floats, stages: Records, controller: Records) -> None:
+    """Choose an option afresh in mid-episode, after the options changed."""
+    _choose_option(agents[0], q, stages, controller)
 
 
 @lean_kernel
@@ -335,10 +405,11 @@ def drive(
     edges: Records,
     trials: Records,
     targets: Floats,
-    script: Records,
+    stages: Records,
     log: Records,
     heads: Offsets,
     outcomes: Records,
+    controller: Records,
     until_step: int,
     until_episode: int,
 ) -> int:
@@ -346,7 +417,7 @@ def drive(
     world, agent = worlds[0], agents[0]
     while agent.steps < until_step and agent.episodes < until_episode:
         if agent.episode_steps < 0:
-            _begin(agent, q, script, _start(world, tables))
+            _begin(agent, q, stages, controller, _start(world, tables))
         random_before = world.random
         outcome = _outcome(world, tables, agent.action)
         world.letter = tables.letter[outcome]
@@ -359,7 +430,9 @@ def drive(
         end = _WORLD_ENDED if tables.ends[outcome] else _MACHINE_ENDED if edge.ends else _NOT_ENDED
         letter: Any = np.uint32(known_as[world.letter])
         step = world.state, letter, reward, end
-        signal = _tick(agent, q, edges, trials, targets, script, log, heads, outcomes, *step)
-        if signal & (SURPRISED | FULL):
+        signal = _tick(
+            agent, q, edges, trials, targets, stages, log, heads, outcomes, controller, *step
+        )
+        if signal & (REFUTED | FULL):
             return signal
     return 0

@@ -1,4 +1,4 @@
-"""The one training loop. A strategy sets its memory and its script, and advances it."""
+"""The one training loop. A learner sets its memory and its stages, and advances it."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -9,9 +9,10 @@ import numpy as np
 from rmlang import limits
 from rmlang.diagnostics import error
 from rmlang.learning.engine import kernel, records
-from rmlang.learning.engine.stages import NEVER, Cue, Episode, encode
+from rmlang.learning.engine.schedule import Schedule
+from rmlang.learning.engine.stages import NEVER, Episode, Stage, encode
 from rmlang.model.alphabet import Alphabet, Letter
-from rmlang.model.arrays import Floats, Offsets
+from rmlang.model.arrays import Floats, Ints, Offsets
 from rmlang.model.payoffs import Payoffs
 from rmlang.model.settings import Settings
 
@@ -19,10 +20,6 @@ _PUBLISHED_RATE = 0.5
 _UPDATES_PER_CALL = 100_000_000
 """Kernels ignore Ctrl-C, so each call is kept short."""
 _LOG_STEPS, _FIRST_OUTCOMES = 1 << 16, 1 << 10
-
-
-class OutOfSteps(Exception):
-    """The run has taken all its steps. This is how every strategy's work ends."""
 
 
 class Driver(Protocol):
@@ -40,7 +37,10 @@ class Driver(Protocol):
 
 
 class Loop:
-    """All that a strategy can touch. The world behind the driver stays out of its reach."""
+    """Its methods are all that a learner can touch: the world stays behind the driver.
+
+    `agents`, `q`, `stages` and `arrays` are the kernel's state, for the drivers.
+    """
 
     def __init__(self, driver: Driver, settings: Settings, seed: int) -> None:
         self._driver, self.settings = driver, settings
@@ -48,14 +48,14 @@ class Loop:
         self.discount, self.horizon = driver.discount, driver.horizon
         self.alphabet = Alphabet(driver.alphabet.labels, ())
         self.random = np.random.default_rng([seed, 2])
-        """For the strategy's own choices."""
+        """For the learner's own choices."""
 
         self.agents = np.zeros(1, records.AGENT)
         self.agent: Any = self.agents[0]
         self.agent["random"] = np.random.SeedSequence([seed, 0]).generate_state(1, np.uint64)[0]
         self.agent["episode_steps"], self.agent["horizon"] = -1, self.horizon
         self.agent["rate"] = settings.rate or (_PUBLISHED_RATE if settings.paper else 0.0)
-        self.agent["patience"] = 1 / (1 - self.discount)
+        self.agent["discount"], self.agent["patience"] = self.discount, 1 / (1 - self.discount)
         self.agent["noise"] = settings.noise
         self.agent["counterfactual"], self.agent["learning_to"] = True, 1
 
@@ -67,15 +67,14 @@ class Loop:
         self._log = np.zeros(0, records.STEP)
         self._heads = np.zeros((0, self.actions + 1), np.int64)
         self._outcomes = np.zeros(0, records.OUTCOME)
-        self.script = encode([])
+        self._controller = np.zeros((0, 0), records.CHOICE)
+        self.stages = encode([])
         self._gather()
 
         self.on_new_letter: Callable[[], None] = lambda: None
-        """Until it calls `remember`, a new letter leaves every memory state as it is."""
-        self.on_checkpoint: Callable[[], None] = lambda: None
-        self.on_progress: Callable[[int], None] = lambda steps: None
+        """Until it calls `use_memory`, a new letter leaves every memory state as it is."""
+        self.schedule = Schedule(settings.steps)
         self._recorders: list[Callable[[records.Records], None]] = []
-        self._checkpoint = 0
 
     @property
     def steps(self) -> int:
@@ -94,7 +93,7 @@ class Loop:
         """Whether letters can come that `foresee_letters` did not give."""
         return self._driver.meets_new_letters
 
-    def remember(self, memory: Payoffs, initial: Floats | float, keep: bool = False) -> None:
+    def use_memory(self, memory: Payoffs, initial: Floats | float, keep: bool = False) -> None:
         """Use another memory, whose Q-values start at `initial` (one number, or one for each
         memory state). With `keep`, the states that it shares with the last one keep theirs."""
         self._refuse_if_too_large(self.states, len(memory))
@@ -111,6 +110,36 @@ class Loop:
         self._memory, self._edges = memory, self._edges_of(memory)
         self.learn_only(range(len(memory)))
         self._gather()
+
+    def q_values(self, memories: range | None = None) -> Floats:
+        """Indexed by [state, memory state, action]."""
+        return self.q if memories is None else self.q[:, memories.start : memories.stop]
+
+    def set_q_values(self, first: int, values: Floats) -> None:
+        """Those of the memory states from `first` on."""
+        self.q[:, first : first + values.shape[1]] = values
+
+    def watch_for_counterexamples(self, watching: bool) -> None:
+        """Whether `advance` stops at a step that the memory's first part mispredicts."""
+        self.agent["watching"] = watching
+
+    def learn_without_counterfactuals(self) -> None:
+        """Only the acting memory state learns, and from the reward that was paid."""
+        self.agent["counterfactual"] = False
+
+    def use_controller(self, owners: Ints, initial: float) -> None:
+        """The memory's last states are options, each of the machine state that `owners` gives.
+        A controller, whose values start at `initial`, chooses which acts."""
+        self._first_choices = np.zeros(len(owners), records.CHOICE)
+        self._first_choices["owner"], self._first_choices["value"] = owners, initial
+        self._controller = np.tile(self._first_choices, (self.states, 1))
+        self._gather()
+        if self.in_episode:
+            kernel.take_option(self.agents, self.q, self.stages, self._controller)
+
+    def controller_values(self) -> tuple[Floats, Floats]:
+        """Each option's value, and about how often it was followed, by [state, option]."""
+        return self._controller["value"], self._controller["visits"]
 
     def learn_only(self, memories: range) -> None:
         """Spare the counterfactual updates of all other memory states."""
@@ -136,26 +165,26 @@ class Loop:
         for steps in history:
             kernel.relearn(*self.arrays[:5], steps)
 
-    def follow(self, episodes: Iterable[Episode], first_cue: int = 0) -> None:
+    def follow(self, episodes: Iterable[Episode], first_stage: int = 0) -> None:
         """Play these episodes in turn, over and over. One under way goes on as the first."""
-        self.script = encode(episodes)
-        self.agent["cue"] = first_cue
+        self.stages = encode(episodes)
+        self.agent["stage"] = first_stage
         self._gather()
         if self.in_episode:
-            kernel.take_cue(self.agents, self.q, self.script)
+            kernel.take_stage(self.agents, self.q, self.stages)
 
-    def take_turns(self, cues: Sequence[Cue]) -> None:
-        """Follow one cue for each task, in step with the world's turns. Each role is a copy of its
-        task, so an episode under way goes on from the same state of that."""
+    def take_turns(self, stages: Sequence[Stage]) -> None:
+        """Follow one stage for each task, in step with the world's turns. Each role is a copy of
+        its task, so an episode under way goes on from the same state of that."""
         agent = self.agent
         if self.in_episode:
-            agent["believed"] = agent["acting"] - self.script["role"][agent["cue"]]
-        self.follow([[cue] for cue in cues], (agent["begun"] - self.in_episode) % len(cues))
-        agent["cue_steps"] = agent["episode_steps"]
+            agent["believed"] = agent["acting"] - self.stages["role"][agent["stage"]]
+        self.follow([[stage] for stage in stages], (agent["begun"] - self.in_episode) % len(stages))
+        agent["stage_steps"] = agent["episode_steps"]
 
     @contextmanager
     def action_kept(self) -> Iterator[None]:
-        """For a change of script while the action that was chosen is being carried out."""
+        """For a change of stages while the action that was chosen is being carried out."""
         kept = self.agent["action"], self.agent["random"]
         yield
         self.agent["action"], self.agent["random"] = kept
@@ -164,13 +193,13 @@ class Loop:
         self.agent["episode_steps"] = -1
 
     def finish_episode(self, within: int = NEVER) -> bool:
-        """Play on through any surprise, and cut the episode if it lasts `within` more steps.
-        Returns whether there was a surprise."""
-        surprised, until = False, self.steps + within
+        """Play on through any counterexample, and cut the episode if it lasts `within` more
+        steps. Returns whether there was one."""
+        refuted, until = False, self.steps + within
         while self.in_episode and self.steps < until:
-            surprised |= self.advance(until - self.steps, episodes=1)
+            refuted |= self.advance(until - self.steps, episodes=1)
         self.cut_episode()
-        return surprised
+        return refuted
 
     def record(self, on_steps: Callable[[records.Records], None]) -> None:
         """Log every step, and hand the log over after each `advance`."""
@@ -186,28 +215,29 @@ class Loop:
                 recorder(steps)
 
     def advance(self, steps: int = NEVER, episodes: int = NEVER) -> bool:
-        """Train until that many more steps or episodes are over, or until a step surprises the
+        """Train until that many more steps or episodes are over, or until a step refutes the
         hypothesis. Returns whether one did."""
         until_step = min(self.steps + steps, NEVER)
         until_episode = min(int(self.agent["episodes"]) + episodes, NEVER)
         try:
             while self.steps < until_step and self.agent["episodes"] < until_episode:
-                if self.steps >= self.settings.steps:
-                    raise OutOfSteps
-                if self.steps >= self._checkpoint:
-                    self.on_checkpoint()
-                    self._checkpoint += max(100, self._checkpoint // 20)
                 chunk = self.steps + _UPDATES_PER_CALL // self.q[0].size + 1
-                stop = min(until_step, self._checkpoint, self.settings.steps, chunk)
+                stop = min(until_step, self.schedule.next_stop(self.steps), chunk)
                 signal = self._driver.drive(self, stop, until_episode)
-                self.on_progress(self.steps)
+                self.schedule.on_progress(self.steps)
                 if signal & kernel.FULL:
                     self._make_room()
-                if signal & kernel.SURPRISED:
+                if signal & kernel.REFUTED:
                     return True
             return False
         finally:
             self.flush()
+
+    def begin_episode(self, state: int) -> None:
+        """For a driver that steps its world in Python."""
+        self.make_room_for(state)
+        self.agent["horizon"] = self.horizon
+        kernel.begin(self.agents, self.q, self.stages, self._controller, state)
 
     def number_of(self, letter: Letter) -> int:
         """For the drivers: the learner's number for a letter, which it may never have met."""
@@ -233,6 +263,9 @@ class Loop:
         self.q = np.ascontiguousarray(np.concatenate([self.q, fresh]))
         untried = np.zeros((more, *self._trials.shape[1:]), records.TRIAL)
         self._trials = np.concatenate([self._trials, untried], dtype=records.TRIAL)
+        if len(self._controller):
+            unmet = np.tile(self._first_choices, (more, 1))
+            self._controller = np.concatenate([self._controller, unmet], dtype=records.CHOICE)
         if len(self._outcomes):
             self._heads = np.pad(self._heads, ((0, more), (0, 0)))
         self._gather()
@@ -258,10 +291,11 @@ class Loop:
             self._edges,
             self._trials,
             targets,
-            self.script,
+            self.stages,
             self._log,
             self._heads,
             self._outcomes,
+            self._controller,
         )
         """The kernel's arguments."""
         assert all(array.flags.c_contiguous for array in self.arrays), "`specialised` relies on it"

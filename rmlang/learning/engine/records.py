@@ -23,12 +23,16 @@ AGENT = _record(
     action="u8",
     acting="u8",  # the memory state whose Q-values choose the action
     believed="u8",  # the hypothesis state, which predicts the reward
-    cue="u8",  # the place in the script
-    cue_steps="i8",
+    stage="u8",  # its place among the stages
+    stage_steps="i8",
     logged="i8",
     begun="i8",  # episodes, those that were cut too
     outcomes="i8",  # how many are in use
+    option_from="u8",  # the world state in which the controller chose the option that is acting
+    option_return="f8",  # what the machine has paid since, discounted
+    option_discount="f8",  # and what is left of a reward that comes now
     # How it learns.
+    discount="f8",
     horizon="i8",
     rate="f8",  # 0 for the rate that adapts
     patience="f8",  # 1 / (1 - discount): about how many visits pass before that rate falls
@@ -43,8 +47,12 @@ EDGE = _record(next="u8", reward="f8", carry="f8", low="f8", high="f8")
 # What an action has done in a state: its first outcome, until it shows another. `streak`
 # counts the last updates that all raised Q, or all did not.
 TRIAL = _record(reward="f8", outcome="i8", visits="f4", streak="u1", rising="?")
+# What a controller knows of an option in a world state. `owner` is the machine state that has it.
+CHOICE = _record(
+    value="f8", owner="u8", reward="f8", outcome="i8", visits="f4", streak="u1", rising="?"
+)
 # One stage of an episode: act on `role` until it takes a final step or `steps` have passed.
-CUE = _record(
+STAGE = _record(
     role="u8",
     epsilon="f8",
     steps="i8",

@@ -1,4 +1,4 @@
-"""Scripts: what the agent does in each of its coming episodes."""
+"""Stages: what the agent does in each of its coming episodes."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from rmlang.learning.engine import records
 NEVER = 2**62
 
 
-class Cue(NamedTuple):
+class Stage(NamedTuple):
     """One stage of an episode: act on the Q-values of the memory state `role`."""
 
     role: int
@@ -25,14 +25,14 @@ class Cue(NamedTuple):
     """One to take whatever the Q-values say."""
 
 
-type Episode = Sequence[Cue]
+type Episode = Sequence[Stage]
 """An episode is cut when its last stage is over."""
 
 
 def encode(episodes: Iterable[Episode]) -> records.Records:
-    cues = [
-        (*cue, place == len(episode))
+    stages = [
+        (*stage, place == len(episode))
         for episode in episodes
-        for place, cue in enumerate(episode, 1)
+        for place, stage in enumerate(episode, 1)
     ]
-    return np.array(cues, records.CUE)
+    return np.array(stages, records.STAGE)

@@ -7,7 +7,7 @@ import numpy as np
 
 from rmlang.learning.engine.counts import Counts
 from rmlang.learning.engine.loop import Loop
-from rmlang.learning.engine.stages import NEVER, Cue
+from rmlang.learning.engine.stages import NEVER, Stage
 from rmlang.model.arrays import Floats
 from rmlang.model.mdp import Mdp
 from rmlang.model.payoffs import Payoffs
@@ -43,7 +43,7 @@ class Survey:
         whole, self._starts = Payoffs.side_by_side(machines)
         self._role = unhurried(replace(whole, reward=np.zeros_like(whole.reward)), self._loop)
         self.states = range(first, first + len(whole))
-        self.cues = [Cue(first + start, 0.0, tracks=True, seeks=True) for start in self._starts]
+        self.stages = [Stage(first + start, 0.0, tracks=True, seeks=True) for start in self._starts]
         return self._role
 
     def replan(self) -> bool:
@@ -52,11 +52,11 @@ class Survey:
             self.tries = 1  # New ground comes first.
         model = self._counts.model(at_least=self.tries)
         plan = rough_plan(model, self._role.widened(len(model.alphabet)), unknown=1.0)
-        self._loop.q[:, self.states.start : self.states.stop] = plan
+        self._loop.set_q_values(self.states.start, plan)
         return bool(len(model.starts)) and not plan[model.starts][:, self._starts].any()
 
     def run(self, steps: int, follow: Callable[[], None]) -> bool:
-        """Play whole episodes for about that many steps. Returns whether a surprise stopped it."""
+        """Play whole episodes for about that many steps. Returns whether one refuted."""
         loop, tries = self._loop, self.tries
         tried = self._counts.tried(tries)
         began, until = loop.steps, loop.steps + steps

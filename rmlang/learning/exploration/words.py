@@ -17,7 +17,7 @@ _UNPROMISING = 0.05
 _DEFIED = (-1, -1)
 
 
-class Wordsmith:
+class WordSampler:
     """Makes words from `letters`, the ones that can be produced, to probe a hypothesis."""
 
     def __init__(self, hypothesis: Payoffs, letters: Sequence[int], chance: random.Random) -> None:

@@ -95,7 +95,7 @@ def _fallback(row: dict[int, int], stay: int, letters: _Letters) -> int:
 
 
 class _Letters:
-    """The letters without their private marks, and without the labels that make no difference."""
+    """The letters without the labels that make no difference."""
 
     def __init__(self, alphabet: Alphabet, effects: np.ndarray) -> None:
         number = {label: index for index, label in enumerate(alphabet.labels)}

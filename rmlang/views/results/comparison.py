@@ -3,13 +3,13 @@
 import math
 import statistics
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 from rmlang.diagnostics import Diagnostic
 from rmlang.model.comparison import Group, Results
 from rmlang.model.results import Run
-from rmlang.model.settings import SETTINGS_OF, Settings
+from rmlang.model.settings import OWN_INFERENCE, STANDARD
 from rmlang.views.layout import counted, table
 from rmlang.views.svg import printable
 
@@ -121,12 +121,12 @@ def assignments(values: Mapping[str, object]) -> str:
 
 def literal(value: object) -> str:
     """Much as a spec would write it."""
-    if isinstance(value, bool):
+    if value is None or isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, int):
         return f"{value:_}" if abs(value) >= 10_000 else str(value)
     if isinstance(value, tuple):
-        return ", ".join(value)
+        return ", ".join(map(literal, value))
     return repr(value).removesuffix(".0") if isinstance(value, float) else printable(str(value))
 
 
@@ -180,21 +180,24 @@ def _machine(group: Group) -> str:
 
 
 def _differing_settings(groups: Sequence[Group]) -> list[str]:
-    settings = [group.runs[0].settings for group in groups]
-    names = [field.name for field in fields(Settings) if field.name != "seeds"]
-    # Without planning, `qrm+` is another learner than by default, even where it stands alone.
-    unplanned = {"plan"} if any(not (one.plan or one.paper) for one in settings) else set()
-    differing = {name for name in names if len({getattr(one, name) for one in settings}) > 1}
-    return [name for name in names if name in differing - {"plan"} | unplanned]
+    """One that an algorithm does not take counts as its standard default, if it has one."""
+    taken = [group.runs[0].taken_settings for group in groups]
+    names = []
+    for name in dict.fromkeys([*STANDARD, *(name for one in taken for name in one)]):
+        values = {one[name] for one in taken if name in one}
+        if name in STANDARD and (name == "inference" or any(name not in one for one in taken)):
+            values.add(STANDARD[name].default)
+        if name == "plan":  # Without it, `qrm+` is another learner, even where it stands alone.
+            values = {True, *(one.get("plan", True) or one.get("paper", False) for one in taken)}
+        names += [name] * (len(values) > 1 and name != "seeds")
+    return names
 
 
 def _own(group: Group, names: Iterable[str]) -> dict[str, object]:
     """Those of the settings that apply to this group, and have no column of their own."""
-    run = group.runs[0]
-    taken = SETTINGS_OF.get(run.algorithm, frozenset())
-    values = {name: getattr(run.settings, name) for name in names if name in taken}
+    taken = group.runs[0].taken_settings
     return {
-        name: value
-        for name, value in values.items()
-        if value not in (None, ()) and name not in group.sweep
+        name: taken[name]
+        for name in names
+        if taken.get(name) not in (None, (), OWN_INFERENCE) and name not in group.sweep
     }

@@ -9,6 +9,7 @@ from rmlang.model.alphabet import Trace
 from rmlang.model.comparison import Group, Results
 from rmlang.model.machine import RewardMachine
 from rmlang.model.results import Event, Run
+from rmlang.model.settings import OWN_INFERENCE
 from rmlang.model.spec import Spec
 from rmlang.views.automata.source import trace_text
 from rmlang.views.layout import counted, runs_of
@@ -96,8 +97,10 @@ def verdicts(run: Run, spec: Spec | None) -> Iterator[str]:
     elif learned.minimal:
         assuming = f", assuming: {', '.join(learned.assumes)}" if learned.assumes else ""
         yield f"Minimal: no smaller machine fits the evidence{assuming}."
-    else:
+    elif "prove" in run.taken_settings and run.settings.inference == OWN_INFERENCE:
         yield "Not proved minimal; `prove = true` insists on a proof."
+    else:
+        yield "Not proved minimal."
 
 
 def across_seeds(group: Group) -> Iterator[str]:

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from rmlang import RmlangError
-from rmlang.gym.plugins import load_plugins
+from rmlang.experiment.plugins import load_plugins
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 RMLANG = Path(sys.executable).with_name("rmlang")

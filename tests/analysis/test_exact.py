@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import rmlang
-from rmlang.analysis.judge import Judge
+from rmlang.analysis.exact import ExactJudge
 from rmlang.model.payoffs import Payoffs
 from rmlang.model.policy import Policy
 from rmlang.planning import bellman
@@ -31,7 +31,7 @@ def test_optima_match_an_independent_solver(case):
 @given(small_specs())
 def test_optimum_and_worst_are_the_extremes_over_all_policies(spec):
     values = list(values_of_all_policies(spec.mdp, spec.machines["m"]))
-    judge = Judge(spec.mdp, spec.machines["m"])
+    judge = ExactJudge(spec.mdp, spec.machines["m"])
     assert judge.optimum == pytest.approx(max(values), rel=1e-9, abs=1e-11)
     assert judge.worst == pytest.approx(min(values), rel=1e-9, abs=1e-9)
 
@@ -43,7 +43,7 @@ def test_a_policy_with_any_memory_has_the_value_of_its_linear_system(spec, seed)
     memory = random.integers(3, size=(3, len(mdp.alphabet)), dtype=np.int32)
     policy = Policy(mdp.alphabet, memory, random.integers(2, size=(mdp.states, 3), dtype=np.int32))
     expected = exact_value(mdp, machine, lambda s, _, m: policy.act(s, m), policy.remember)
-    judge = Judge(mdp, machine)
+    judge = ExactJudge(mdp, machine)
     assert judge.final_value(policy) == pytest.approx(expected, rel=1e-9, abs=1e-12)
     stakes = abs(judge.optimum) or judge.optimum - judge.worst
     assert judge.value(policy, 0.03) == pytest.approx(expected, abs=1e-6 * stakes + 1e-12)
@@ -55,7 +55,7 @@ def corridor(length, transitions, discount=0.95):
         labels {{ goal = at "g" }}
         machine m {{ start s; {transitions} }}
     """)
-    return Judge(spec.mdp, spec.machines["m"])
+    return ExactJudge(spec.mdp, spec.machines["m"])
 
 
 def test_a_distant_goal_keeps_its_relative_precision():
@@ -85,7 +85,7 @@ def test_an_optimum_of_zero_is_exactly_zero_though_a_bait_pays_first(discount):
           hooked -> hooked otherwise reward -1000
         }}
     """)
-    assert Judge(spec.mdp, spec.machines["m"]).optimum == 0
+    assert ExactJudge(spec.mdp, spec.machines["m"]).optimum == 0
 
 
 def test_solved_at_is_where_the_curve_stays_near_the_optimum():
@@ -138,5 +138,7 @@ def test_a_long_chain_with_setbacks_takes_few_sweeps(order, monkeypatch):
     for place in range(size):
         onward = 0.999 * 0.9 / (1 - 0.999 * 0.1 * (onward if place else 1))
         expected *= onward
-    assert Judge(spec.mdp, spec.machines["m"]).optimum == pytest.approx(expected, rel=1e-8, abs=0)
+    assert ExactJudge(spec.mdp, spec.machines["m"]).optimum == pytest.approx(
+        expected, rel=1e-8, abs=0
+    )
     assert len(calls) < 5

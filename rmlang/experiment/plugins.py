@@ -1,4 +1,4 @@
-"""Modules that a user asks for, so that they register their Gymnasium environments."""
+"""Modules that a user asks for, so that they register their algorithms and environments."""
 
 import importlib
 import importlib.util
@@ -9,7 +9,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from rmlang.diagnostics import error
-lazy from rmlang.gym.faults import fault
+from rmlang.faults import fault
+lazy from rmlang.inference.plugged import METHODS
+lazy from rmlang.learning.algorithms.registry import ALGORITHMS
 
 _imported: dict[str, dict[str, tuple[Path, int]]] = {}
 """For each plugin, its own top-level modules: their file or folder, and its checksum on import."""
@@ -26,6 +28,9 @@ def load_plugins(names: Iterable[str]) -> dict[str, int]:
                 checksums |= _load(name)
         except Exception as failure:
             raise fault(f"the plugin `{name}` failed to load", failure) from failure
+    if checksums:
+        for registry in ALGORITHMS, METHODS:
+            registry.prefer(checksums)
     return checksums
 
 

@@ -1,31 +1,10 @@
-"""Exceptions from a user's own code, as diagnostics."""
+"""Telling an environment that has the old Gym API."""
 
 import re
-import traceback
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
-from rmlang.diagnostics import RmlangError, Span, error
-
-_PACKAGE = Path(__file__).parent.parent
-
-
-def fault(
-    what: str, failure: Exception, span: Span | None = None, help: str | None = None
-) -> RmlangError:
-    """Says `what` failed and on which line. An error that is already ours keeps its words."""
-    if isinstance(failure, RmlangError):
-        # A copy, as callers raise it from `failure`: Dask never gets to the end of such a cycle.
-        return RmlangError(*failure.diagnostics)
-    frames = [
-        frame
-        for frame in traceback.extract_tb(failure.__traceback__)
-        if not (frame.filename.startswith("<frozen") or _PACKAGE in Path(frame.filename).parents)
-    ]
-    notes = [f"raised at {frame.filename}:{frame.lineno}" for frame in frames[-1:]]
-    cause = ": ".join(filter(None, [type(failure).__name__, str(failure)]))
-    return error(f"{what}: {cause}", span, help, notes)
+from rmlang.diagnostics import RmlangError, error
 
 
 def checked_reset(env: Any, **arguments: Any) -> tuple[Any, dict[str, Any]]:
