@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from lark import Token
+from lark import Token, Tree
 
 from rmlang import limits
 from rmlang.diagnostics import Source, Span, error
@@ -11,14 +11,13 @@ from rmlang.syntax.ast import expressions as ex
 from rmlang.syntax.ast import formulas as fo
 from rmlang.syntax.ast import tree
 from rmlang.syntax.ast.nodes import Node
-from rmlang.syntax.reducing import Parsed
 lazy from rmlang.syntax.temporal import Bounds, PlainNext, Temporal, operators
 
 _TRUTHS = frozendict({"true": True, "false": False})
 _REPEATS = frozendict({"*": (0, None), "+": (1, None), "?": (0, 1)})
 
 
-def build(parsed: Parsed, source: Source, plain_next: PlainNext) -> Any:
+def build(parsed: Tree[Token], source: Source, plain_next: PlainNext) -> Any:
     return _Builder(source, Temporal(plain_next)).build(parsed, 0)
 
 
@@ -37,14 +36,15 @@ class _Builder:
         self.source, self.temporal = source, temporal
 
     def build(self, node: Any, depth: int) -> Any:
-        if not isinstance(node, Parsed):
+        if not isinstance(node, Tree):
             return node
-        span = Span(self.source, node.start, node.end)
-        depth += len(operators(str(node.children[0]))) if node.rule == "temporal" else 1
+        meta = node.meta
+        span = Span(self.source, *((0, 0) if meta.empty else (meta.start_pos, meta.end_pos)))
+        depth += len(operators(str(node.children[0]))) if node.data == "temporal" else 1
         if depth > limits.NESTING_DEPTH:
             raise error(f"this is nested deeper than the limit of {limits.NESTING_DEPTH}", span)
         children = [self.build(child, depth) for child in node.children]
-        return getattr(self, node.rule)(span, *children)
+        return getattr(self, node.data)(span, *children)
 
     # Declarations
 

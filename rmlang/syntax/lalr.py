@@ -14,6 +14,12 @@ from platformdirs import user_cache_path
 from rmlang.folders import bundled
 
 END_OF_TEXT = "$END"
+_OPTIONS = frozendict(
+    parser="lalr",
+    lexer="basic",
+    start=["spec", "ltl", "regex", "mistake"],
+    propagate_positions=True,
+)
 
 
 @cache
@@ -24,14 +30,10 @@ def parser() -> lark.Lark:
     folder = user_cache_path("rmlang")
     with contextlib.suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
-    version = f"{crc32(grammar):x}-{lark.__version__}-{sys.implementation.cache_tag}"
-    return lark.Lark(
-        grammar.decode(),
-        parser="lalr",
-        lexer="basic",
-        start=["spec", "ltl", "regex", "mistake"],
-        cache=str(folder / f"grammar-{version}.pickle"),
-    )
+    # Lark rebuilds a cache that was made with other options, so they are part of its name.
+    checksum = crc32(grammar + repr(_OPTIONS).encode())
+    version = f"{checksum:x}-{lark.__version__}-{sys.implementation.cache_tag}"
+    return lark.Lark(grammar.decode(), cache=str(folder / f"grammar-{version}.pickle"), **_OPTIONS)
 
 
 @cache

@@ -3,13 +3,16 @@
 import unicodedata
 from typing import Any, cast
 
+import lark
+
 from rmlang import limits
 from rmlang.diagnostics import Source, error
 from rmlang.syntax.ast.formulas import Ltl, Regex
 from rmlang.syntax.ast.tree import Declaration
 from rmlang.syntax.building import build
+from rmlang.syntax.lalr import parser
+from rmlang.syntax.lexer import Token
 from rmlang.syntax.recognizer import recognize
-from rmlang.syntax.reducing import parse_tree
 from rmlang.syntax.temporal import PlainNext
 
 
@@ -35,4 +38,12 @@ def normalized(source: Source) -> Source:
 
 def _parse(source: Source, rule: str, plain_next: PlainNext = "strong") -> Any:
     source = normalized(source)
-    return build(parse_tree(recognize(source, rule), rule), source, plain_next)
+    return build(_parse_tree(recognize(source, rule), rule), source, plain_next)
+
+
+def _parse_tree(tokens: list[Token], rule: str) -> lark.Tree[lark.Token]:
+    """The recognizer has found that the grammar takes these tokens. The last ends the text."""
+    feed = parser().parse_interactive(start=rule).feed_token
+    for token in tokens:
+        tree = feed(lark.Token(token.kind, token.text, token.start, end_pos=token.end))
+    return cast(lark.Tree[lark.Token], tree)

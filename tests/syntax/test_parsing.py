@@ -170,3 +170,16 @@ def test_trace_errors(text, snapshot):
     with pytest.raises(RmlangError) as caught:
         parse_trace(text, ["coffee", "mail"])
     assert str(caught.value) == snapshot
+
+
+def test_a_span_holds_inner_brackets_and_leaves_out_its_own():
+    (const,) = spec("\n# Why.\nconst c = ((a + b) * -(d))  # More.\n\n")
+    assert const.span.text == "const c = ((a + b) * -(d))"
+    assert const.value.span.text == "(a + b) * -(d)"
+    assert [one.span.text for one in const.value.operands] == ["a + b", "-(d)"]
+
+
+def test_deep_nesting_does_not_overflow_the_stack():
+    assert ltl("(" * 3000 + "a" + ")" * 3000) == ltl("a")
+    with pytest.raises(RmlangError, match="nested deeper"):
+        ltl("!" * 3000 + "a")
