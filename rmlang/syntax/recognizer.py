@@ -8,7 +8,7 @@ from rmlang.diagnostics import Diagnostic, RmlangError, Source, Span
 from rmlang.syntax.lalr import END_OF_TEXT, Position, keywords
 from rmlang.syntax.lexer import CLOSERS, Token, close_brackets, tokenize
 lazy from rmlang.syntax.errors.messages import explain
-lazy from rmlang.syntax.errors.unexpected import Stumble
+lazy from rmlang.syntax.errors.unexpected import UnexpectedToken
 
 _TEMPORAL = re.compile("[FGX]+|WX")
 _UNTIL = frozenset("URWM")
@@ -135,10 +135,11 @@ class _Recognizer:
             index, position, taken = line_end
             token = self.tokens[index]
         before = self.taken[statement.taken : taken]
-        stumble = Stumble(self.source, before, token, self.tokens[index + 1 : index + 8], position)
-        self.errors.append(explain(stumble))
+        after = self.tokens[index + 1 : index + 8]
+        unexpected = UnexpectedToken(self.source, before, token, after, position)
+        self.errors.append(explain(unexpected))
         resume = self.end_of_statement(statement.first, index)
-        if not self.is_file or self.tokens[resume].kind == END_OF_TEXT or stumble.opens_map:
+        if not self.is_file or self.tokens[resume].kind == END_OF_TEXT or unexpected.opens_map:
             return len(self.tokens)
         self.position = statement.position
         self.statements[-1] = self.begin_statement(resume)

@@ -1,12 +1,12 @@
-"""The words for a syntax error. Each likely slip has its own; the rest say what was expected."""
+"""The words for a syntax error. A likely mistake has its own; the rest say what was expected."""
 
 import re
 import unicodedata
 from collections.abc import Callable
 
 from rmlang.diagnostics import Diagnostic, did_you_mean
-from rmlang.syntax.errors.other_notations import habit
-from rmlang.syntax.errors.unexpected import Stumble
+from rmlang.syntax.errors.other_notations import other_notation
+from rmlang.syntax.errors.unexpected import UnexpectedToken
 from rmlang.syntax.lalr import END_OF_TEXT, keywords, spellings
 
 _WORDS = frozendict({"and": "&", "or": "|", "not": "!"})
@@ -30,8 +30,9 @@ _QUOTES = frozenset("“”„‘’«»'`")
 _COMMENT = "a comment starts with `#`"
 
 
-def explain(stumble: Stumble) -> Diagnostic:
-    return next(filter(None, (slip(stumble) for slip in _SLIPS)), None) or _unexpected(stumble)
+def explain(at: UnexpectedToken) -> Diagnostic:
+    explanations = (explainer(at) for explainer in _EXPLAINERS)
+    return next(filter(None, explanations), None) or _unexpected(at)
 
 
 def number_help(text: str) -> str | None:
@@ -41,7 +42,7 @@ def number_help(text: str) -> str | None:
     return f"write `{text.replace(',', '.')}`" if re.fullmatch(r"-?\d+,\d+", text) else None
 
 
-def _comment(at: Stumble) -> Diagnostic | None:
+def _comment(at: UnexpectedToken) -> Diagnostic | None:
     if at.token.text + at.following.text == "/*":
         return at.say("`/*` does not start a comment", _COMMENT, to=at.following)
     if at.token.text in ("//", "%") and not at.before:
@@ -53,7 +54,7 @@ def _comment(at: Stumble) -> Diagnostic | None:
     return None
 
 
-def _string(at: Stumble) -> Diagnostic | None:
+def _string(at: UnexpectedToken) -> Diagnostic | None:
     if at.token.kind == "UNCLOSED_LONG_STRING":
         opening = at.token._replace(end=at.token.start + 3)
         return at.say('this `"""` is never closed', 'end the text with another `"""`', opening)
@@ -71,7 +72,7 @@ def _string(at: Stumble) -> Diagnostic | None:
     return None
 
 
-def _operator_as_label(at: Stumble) -> Diagnostic | None:
+def _operator_as_label(at: UnexpectedToken) -> Diagnostic | None:
     if "TEMPORAL" not in at.expected:
         return None
     word = at.token if at.token.kind == "UNTIL" else at.previous
@@ -84,7 +85,7 @@ def _operator_as_label(at: Stumble) -> Diagnostic | None:
     return at.say(f"`{word.text}` is an operator, and needs {needs}", hint, word)
 
 
-def _spelling(at: Stumble) -> Diagnostic | None:
+def _spelling(at: UnexpectedToken) -> Diagnostic | None:
     for word in (at.token, at.previous):
         if word.kind == "NAME" and (sign := _WORDS.get(word.text.lower())):
             return at.say(f"`{word.text}` is not an operator", f"write `{sign}`", word)
@@ -106,14 +107,14 @@ def _spelling(at: Stumble) -> Diagnostic | None:
     return None
 
 
-def _second_formula(at: Stumble) -> Diagnostic | None:
+def _second_formula(at: UnexpectedToken) -> Diagnostic | None:
     begins = at.token.kind in ("NAME", "STRING", "NUMBER", "LPAR", "_NOT", "TEMPORAL")
     if begins and at.token.indent is not None and {"UNTIL", END_OF_TEXT} <= at.expected:
         return at.say("a second formula starts here", "give one at a time, or join them with `&`")
     return None
 
 
-def _number(at: Stumble) -> Diagnostic | None:
+def _number(at: UnexpectedToken) -> Diagnostic | None:
     number = at.previous
     if number.kind != "NUMBER" or number.end != at.token.start:
         return None
@@ -129,7 +130,7 @@ def _number(at: Stumble) -> Diagnostic | None:
     return None
 
 
-def _equals(at: Stumble) -> Diagnostic | None:
+def _equals(at: UnexpectedToken) -> Diagnostic | None:
     text = at.token.text
     kinds = [token.kind for token in at.before]
     if text == "=" and "COMPARE" in at.expected and kinds[-2:] == ["COMMA", "NAME"]:
@@ -148,7 +149,7 @@ def _equals(at: Stumble) -> Diagnostic | None:
     return None
 
 
-def _statement(at: Stumble) -> Diagnostic | None:
+def _statement(at: UnexpectedToken) -> Diagnostic | None:
     token = at.token
     if "OTHERWISE" in at.expected:
         hint = "a transition reads `from -> to on guard`, or `from -> to otherwise`"
@@ -179,7 +180,7 @@ def _statement(at: Stumble) -> Diagnostic | None:
     return None
 
 
-def _mistyped_keyword(at: Stumble) -> Diagnostic | None:
+def _mistyped_keyword(at: UnexpectedToken) -> Diagnostic | None:
     word = at.previous
     assert at.position.below
     if word.text in ("reward", "do") and "_ARROW" in at.expected:
@@ -189,7 +190,7 @@ def _mistyped_keyword(at: Stumble) -> Diagnostic | None:
     return at.say(f"unknown keyword `{word.text}`", hint, word) if hint else None
 
 
-def _stray(at: Stumble) -> Diagnostic | None:
+def _stray(at: UnexpectedToken) -> Diagnostic | None:
     if at.token.kind != "STRAY":
         return None
     char = at.token.text
@@ -201,9 +202,9 @@ def _stray(at: Stumble) -> Diagnostic | None:
     return at.say(f"unexpected character ({name})", hint)
 
 
-_SLIPS: tuple[Callable[[Stumble], Diagnostic | None], ...] = (
+_EXPLAINERS: tuple[Callable[[UnexpectedToken], Diagnostic | None], ...] = (
     _comment,
-    habit,
+    other_notation,
     _string,
     _spelling,
     _stray,
@@ -239,7 +240,7 @@ def _keywords_in(kinds: frozenset[str] | set[str]) -> list[str]:
     return sorted(spellings()[kind] for kind in kinds & keywords())
 
 
-def _unexpected(at: Stumble) -> Diagnostic:
+def _unexpected(at: UnexpectedToken) -> Diagnostic:
     token = at.token
     found = {"\n": "the end of the line", "": "the end of the text"}.get(token.text)
     found = found or ("a string" if token.kind.endswith("STRING") else f"`{token.text[:40]}`")

@@ -9,7 +9,7 @@ from rmlang.syntax.lexer import Token
 
 
 @dataclass(frozen=True)
-class Stumble:
+class UnexpectedToken:
     """A token that the grammar cannot take, and what stands around it."""
 
     source: Source
