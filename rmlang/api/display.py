@@ -2,7 +2,7 @@
 
 from rmlang.model.display import views
 lazy from rmlang.views.automata import diagrams, source
-lazy from rmlang.views.results import comparison, report
+lazy from rmlang.views.results import comparison, curves, report
 lazy from rmlang.views.worlds import svg
 
 
@@ -13,3 +13,4 @@ def install_views() -> None:
     views["dfa_svg"] = lambda dfa: diagrams.dfa_svg(dfa)
     views["results_text"] = lambda results: comparison.comparison_text(results)
     views["results_html"] = lambda results: report.notebook_html(results)
+    views["results_figure"] = lambda results: curves.curves_figure(results)

@@ -25,8 +25,7 @@ from rmlang.files.records import FORMAT, Json, record_of, results_json, run_from
 from rmlang.model.comparison import Results
 from rmlang.model.results import Run
 from rmlang.views.results.comparison import problems, swept_names
-from rmlang.views.results.curves import curves_svg
-from rmlang.views.results.pdf import pdf_of
+from rmlang.views.results.curves import curves_svg_and_pdf
 from rmlang.views.results.report import report_html
 lazy from rmlang.files.traces import traces_csv
 
@@ -129,9 +128,9 @@ class RunFolder:
         self._write("curves.csv", _curves_csv(results))
 
     def write_report(self, results: Results) -> None:
-        curves = curves_svg(results)
+        curves, pdf = curves_svg_and_pdf(results)
         self._write("curves.svg", curves)
-        self._write("curves.pdf", pdf_of(curves))
+        self._write("curves.pdf", pdf)
         page = report_html(results, curves, self.sources, self.manifest["versions"])
         self._write("report.html", page)
 

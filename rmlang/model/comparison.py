@@ -8,6 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import overload
 
+lazy from matplotlib.figure import Figure
+
 from rmlang.diagnostics import Diagnostic
 from rmlang.model.display import views
 from rmlang.model.results import Run
@@ -98,6 +100,10 @@ class Results(Sequence[Run]):
     def ok(self) -> bool:
         """Whether every planned run took all its steps."""
         return not (self.missing or self.errors or any(run.failure for run in self.runs))
+
+    def figure(self) -> Figure:
+        """The learning curves, as a new Matplotlib figure to edit and save."""
+        return views["results_figure"](self)
 
     def __repr__(self) -> str:
         return views["results_text"](self)

@@ -1,11 +1,23 @@
 """How values print and draw themselves. Views lie above the model, so they are handed in."""
 
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Any, TypedDict
 
-type View = Literal[
-    "world_svg", "machine_svg", "machine_source", "dfa_svg", "results_text", "results_html"
-]
+lazy from matplotlib.figure import Figure
 
-views: dict[View, Callable[[Any], str]] = {}
+type _Drawing = Callable[[Any], Figure]
+"""An alias is evaluated late. `TypedDict` reads its annotations, which would import Matplotlib."""
+
+
+class Views(TypedDict, total=False):
+    world_svg: Callable[[Any], str]
+    machine_svg: Callable[[Any], str]
+    machine_source: Callable[[Any], str]
+    dfa_svg: Callable[[Any], str]
+    results_text: Callable[[Any], str]
+    results_html: Callable[[Any], str]
+    results_figure: _Drawing
+
+
+views: Views = {}
 """Filled by `import rmlang`."""
