@@ -13,6 +13,7 @@ from rmlang.learning.algorithms.registry import Learner
 from rmlang.learning.engine.experience import TaskLog
 from rmlang.learning.plugins.chance import globally_seeded
 from rmlang.model.results import Run
+from rmlang.model.settings import changed_settings
 
 
 def train(job: Job, progress: Callable[[int], None] = lambda steps: None) -> list[Run]:
@@ -71,6 +72,7 @@ def _train(job: Job, progress: Callable[[int], None]) -> list[Run]:
                 failure=failure and replace(failure, span=failure.span or learn.span),
                 sweep=job.sweep,
                 traces=log.sample(index, setup.cuts_episodes) if log else None,
+                changed=changed_settings(settings, job.algorithm.settings),
                 improved=job.algorithm.is_compiled and vars(settings).get("paper") is False,
             )
             runs.append(run)

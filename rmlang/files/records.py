@@ -15,7 +15,7 @@ from rmlang.model.policy import NO_SWITCHES, Policy
 from rmlang.model.results import Event, Learned, Run
 from rmlang.model.reward import Reward
 from rmlang.model.sample import Sample
-from rmlang.model.settings import Settings
+from rmlang.model.settings import STANDARD, Settings, changed_settings
 
 FORMAT = 1
 """Keys and files may be added within a format. Whatever was once written must stay readable."""
@@ -62,6 +62,7 @@ def summary(run: Run) -> Json:
 def record_of(run: Run, sources: Sequence[Source]) -> tuple[Json, Arrays]:
     """The whole run. Places in the spec refer to `sources` by number."""
     record: Json = summary(run) | {
+        "changed": run.changed,
         "improved": run.improved,
         "alphabet": _alphabet_json(run.policy.alphabet),
         "first_action": run.policy.first_action,
@@ -92,14 +93,14 @@ def record_of(run: Run, sources: Sequence[Source]) -> tuple[Json, Arrays]:
 
 
 def run_from(record: Json, arrays: Arrays, sources: Sequence[Source]) -> Run:
-    settings = _settings_in(record)
+    settings = Settings(**_settings_in(record))
     traces = None
     if "traces" in record:
         traces = Sample(_alphabet(record["traces"]), *(arrays[name] for name in _TRACE_ARRAYS))
     return Run(
         **{name: record[name] for name in _PLAIN},
         standard_error=record.get("standard_error"),
-        settings=Settings(**settings),
+        settings=settings,
         constants=record["set"],
         curve=tuple((step, value) for step, value in record["curve"]),
         policy=Policy(
@@ -117,7 +118,10 @@ def run_from(record: Json, arrays: Arrays, sources: Sequence[Source]) -> Run:
         failure=record["failure"] and _diagnostic(record["failure"], sources),
         traces=traces,
         horizon_counted=record.get("horizon_counted", False),
-        improved=record.get("improved", settings.get("paper") is False),
+        changed=tuple(record["changed"])
+        if "changed" in record
+        else changed_settings(settings, STANDARD),
+        improved=record.get("improved", vars(settings).get("paper") is False),
     )
 
 

@@ -78,6 +78,8 @@ class Run:
     """The training episodes, if they were asked for."""
     horizon_counted: bool = True
     """False in old run folders, whose exact figures are those of endless episodes."""
+    changed: tuple[str, ...] = ()
+    """The settings that differ from the algorithm's defaults."""
     improved: bool = False
     """Whether this is rmlang's own version of an algorithm that has a paper."""
 

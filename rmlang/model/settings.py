@@ -1,6 +1,7 @@
 """The settings of a `learn` block: their values, and which values each may have."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from types import SimpleNamespace
 from typing import Any, Literal, NamedTuple, NoReturn
@@ -125,3 +126,7 @@ def standard(*names: str, **special: Setting) -> frozendict[str, Setting]:
     """An algorithm's settings: those that all take, these standard ones, and others."""
     taken = {"steps", "seeds", "tolerance", *names, *special}
     return frozendict({name: one for name, one in STANDARD.items() if name in taken} | special)
+
+
+def changed_settings(settings: Settings, taken: Mapping[str, Setting]) -> tuple[str, ...]:
+    return tuple(name for name, value in vars(settings).items() if value != taken[name].default)

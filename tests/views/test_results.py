@@ -31,7 +31,8 @@ ALPHABET = Alphabet(("a",), (A,))
 TABLE = np.zeros((1, 1), np.int32)
 IDLE = RewardMachine("learned", ALPHABET, ("u0",), np.zeros(1, bool), TABLE, ((ZERO,),))
 RUN = Run(
-    *("qrm", "qrm", "task", 0, Settings(steps=1000), {}),
+    *("qrm", "qrm", "task", 0, Settings(steps=1000, epsilon=0.1), {}),
+    improved=True,
     steps=1000,
     seconds=0.5,
     value=1.0,

@@ -180,17 +180,20 @@ def _machine(group: Group) -> str:
 
 
 def _differing_settings(groups: Sequence[Group]) -> list[str]:
-    """One that an algorithm does not take counts as its standard default, if it has one."""
-    taken = [group.runs[0].taken_settings for group in groups]
-    names = []
-    for name in dict.fromkeys([*STANDARD, *(name for one in taken for name in one)]):
-        values = {one[name] for one in taken if name in one}
-        if name in STANDARD and (name == "inference" or any(name not in one for one in taken)):
-            values.add(STANDARD[name].default)
+    """A group whose algorithm does not take a setting is like one that leaves it at its default."""
+    runs = [group.runs[0] for group in groups]
+
+    def differs(name: str) -> bool:
+        takers = [run for run in runs if name in run.taken_settings]
+        changers = [run for run in takers if name in run.changed]
         if name == "plan":  # Without it, `qrm+` is another learner, even where it stands alone.
-            values = {True, *(one.get("plan", True) or one.get("paper", False) for one in taken)}
-        names += [name] * (len(values) > 1 and name != "seeds")
-    return names
+            return any(not run.settings.paper for run in changers)
+        if changers and (name == "inference" or len(takers) < len(runs)):
+            return True
+        return len({run.taken_settings[name] for run in takers}) > 1
+
+    names = dict.fromkeys([*STANDARD, *(name for run in runs for name in run.taken_settings)])
+    return [name for name in names if name != "seeds" and differs(name)]
 
 
 def _own(group: Group, names: Iterable[str]) -> dict[str, object]:
