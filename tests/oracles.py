@@ -69,6 +69,10 @@ def exact_value(mdp, machine, act, remember=lambda memory, letter: 0):
 def by_induction(mdp, machine, choose=max, policy=None):
     """The value with the horizon, by plain recursion: of the choice among actions, or a policy."""
 
+    def remember(memory, labels, step):
+        taken = policy.remember.__code__.co_varnames
+        return policy.remember(memory, labels, **{n: v for n, v in step.items() if n in taken})
+
     @functools.cache
     def value(left, state, at, memory):
         def worth(action):
@@ -77,8 +81,10 @@ def by_induction(mdp, machine, choose=max, policy=None):
                 letter = mdp.letter[outcome]
                 paid, following = machine.rewards[at][letter].mean, machine.next[at, letter]
                 if left > 1 and not mdp.ends[outcome] and not machine.final[following]:
-                    kept = policy and policy.remember(memory, mdp.alphabet.letters[letter])
-                    paid += mdp.discount * value(left - 1, mdp.successor[outcome], following, kept)
+                    after = int(mdp.successor[outcome])
+                    step = {"before": int(state), "action": action, "after": after}
+                    kept = policy and remember(memory, mdp.alphabet.letters[letter], step)
+                    paid += mdp.discount * value(left - 1, after, following, kept)
                 total += mdp.probability[outcome] * paid
             return total
 

@@ -11,6 +11,8 @@ from rmlang.model.python_policy import PythonPolicy
 from rmlang.model.settings import OWN_REWARDS
 
 _WHOSE = "the policy"
+_SMALL_MEMORY = 1000
+"""A table with more is followed step by step, which meets only the memories that can occur."""
 _REPEATS = 3
 """How often a policy must give the same answers again, for chance to be ruled out."""
 
@@ -35,7 +37,8 @@ def value(spec: SpecOrPath, policy: Any, task: str | None = None) -> float:
                 f"this policy was learned in another world, of {len(policy.actions):,} states",
                 notes=[f"{spec.source.name} has {mdp.states:,}, and {len(mdp.actions)} actions"],
             )
-        return judge.final_value(policy)
+        if len(policy.memory) <= _SMALL_MEMORY:
+            return judge.final_value(policy)
     asked = PythonPolicy(policy, len(mdp.actions), _WHOSE)
     found = judge.final_value(asked)
     for _ in range(_REPEATS):

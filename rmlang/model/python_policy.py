@@ -22,7 +22,7 @@ type Step = tuple[int, int, int, Letter]
 
 _STEP_KEYWORDS = ("before", "action", "after")
 _SHAPE = "a policy has `act(state, memory)` and `remember(memory, labels)`; memory starts at 0"
-_QUESTIONS_OFF_POLICY = 200_000
+_QUESTIONS_OFF_POLICY, _MEMORIES_OFF_POLICY = 200_000, 1000
 """How much a stored table says of where the policy itself never goes: about a second's worth."""
 
 
@@ -100,7 +100,7 @@ class PythonPolicy:
             steps = [(0, 0, 0, letter) for letter in alphabet.letters]
         met = dict.fromkeys([0, *(one for key, one in self._answers.items() if len(key) == 3)])
         memories, left = list(met), _QUESTIONS_OFF_POLICY
-        for memory in memories:
+        for memory in itertools.islice(memories, len(met) + _MEMORIES_OFF_POLICY):
             if (left := left - states - len(steps)) < 0 and memory != 0:
                 return
             for state in range(min(states, _QUESTIONS_OFF_POLICY)):
