@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from rmlang.diagnostics import Diagnostic
+from rmlang.inference.evidence.steps import flags_of, locate, step_count
 from rmlang.inference.kernels import clash
-from rmlang.inference.observations import ENDED, WENT_ON, flags_of, locate, step_count
+from rmlang.inference.observations import ENDED, WENT_ON
 from rmlang.inference.verdicts import Conflict, GaveUp
 from rmlang.model.alphabet import format_letter
 from rmlang.model.arrays import Floats, Offsets

@@ -5,10 +5,10 @@ from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
 
-from rmlang.inference import walking
-from rmlang.inference.bans import banned_in
+from rmlang.inference.evidence.advice import forbidden_signs
+from rmlang.inference.evidence.steps import step_count, steps_from, tally, walk
 from rmlang.inference.kernels import clash, signs
-from rmlang.inference.observations import END, ENDED, Bans, Cells, step_count, steps_from
+from rmlang.inference.observations import END, ENDED, Cells, Constraints
 from rmlang.model.alphabet import EMPTY, Alphabet, Letter
 from rmlang.model.arrays import Bools, Floats, Ints
 from rmlang.model.machine import RewardMachine
@@ -38,23 +38,23 @@ class Hypothesis:
         """Take in the steps that are new since the last call."""
         for _, letters, rewards, flags, first in steps_from(sample, self._read):
             visited = np.empty(len(letters), np.int32)
-            self._state = walking.walk(self.table, self._state, letters, first, visited)
-            walking.tally(self.cells, self._counts, self._totals, visited, rewards, flags)
+            self._state = walk(self.table, self._state, letters, first, visited)
+            tally(self.cells, self._counts, self._totals, visited, rewards, flags)
         self._read = step_count(sample)
 
-    def fits(self, bans: Bans) -> bool:
+    def fits(self, constraints: Constraints) -> bool:
         low, high, flags = self.cells
-        banned = banned_in(self.table, flags, bans) & signs(low, high, self.noise)
-        return not (banned.any() or clash(low, high, flags, self.noise).any())
+        forbidden = forbidden_signs(self.table, flags, constraints) & signs(low, high, self.noise)
+        return not (forbidden.any() or clash(low, high, flags, self.noise).any())
 
-    def machine(self, alphabet: Alphabet, bans: Bans) -> RewardMachine:
+    def machine(self, alphabet: Alphabet, constraints: Constraints) -> RewardMachine:
         size, letters = self.table.shape
         ends = (self.cells.flags & ENDED > 0).reshape(size, letters)
-        means = self._means(ends, alphabet.number.get(EMPTY), bans)
+        means = self._means(ends, alphabet.number.get(EMPTY), constraints)
         names = [f"u{state}" for state in range(size)]
         table = np.where(ends, size, self.table).astype(np.int32)
         # Under advice, the table's own edges are what keeps it compatible.
-        if not len(bans.starts):
+        if not len(constraints.starts):
             self._generalise(table, means, alphabet)
         rewards = [tuple(map(Reward.constant, row)) for row in means.tolist()]
         if ends.any():
@@ -78,7 +78,7 @@ class Hypothesis:
                 model = like.get(letters[one] & deciding, one)
                 table[state, one], means[state, one] = table[state, model], means[state, model]
 
-    def _means(self, ends: Bools, empty: int | None, bans: Bans) -> Floats:
+    def _means(self, ends: Bools, empty: int | None, constraints: Constraints) -> Floats:
         """The mean of what each cell paid, and a guess for those that no step has fallen into."""
         low, high, counts, totals = (
             column.reshape(self.table.shape)
@@ -98,8 +98,8 @@ class Hypothesis:
         alike = known & ~clash(least, most, 0, self.noise)
         alike &= ends.all(axis=0) | ~ends.any(axis=0)
         guess[:, alike] = self._mean(totals.sum(axis=0), counts.sum(axis=0), least, most)[alike]
-        banned = banned_in(self.table, self.cells.flags, bans).reshape(means.shape)
-        guess[signs(guess, guess, 0.0) & banned > 0] = 0.0
+        forbidden = forbidden_signs(self.table, self.cells.flags, constraints).reshape(means.shape)
+        guess[signs(guess, guess, 0.0) & forbidden > 0] = 0.0
         return np.where(seen, means, guess) + 0.0
 
     def _mean(self, totals: Floats, counts: Floats, low: Floats, high: Floats) -> Floats:

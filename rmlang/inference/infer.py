@@ -6,14 +6,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from rmlang import limits
-from rmlang.inference.bans import Watch, joined
+from rmlang.inference.evidence.advice import Watch, joined
+from rmlang.inference.evidence.prefix_tree import ASSUMPTIONS
+from rmlang.inference.evidence.steps import step_count
 from rmlang.inference.explain import conflict_at
 from rmlang.inference.explain import explain as explain
 from rmlang.inference.hypothesis import Hypothesis
-from rmlang.inference.merging import states_left
 from rmlang.inference.minimise import Minimiser
-from rmlang.inference.observations import Bans, step_count
-from rmlang.inference.tree import SHORTCUTS
+from rmlang.inference.observations import Constraints
+from rmlang.inference.search.merging import states_left
 from rmlang.inference.verdicts import Conflict, Fit, GaveUp, Refutation
 from rmlang.model.advice import Advice
 from rmlang.model.alphabet import Alphabet
@@ -62,21 +63,23 @@ class Inference:
         self._drop_refuted(sample)
         self._hypothesis.read(sample)
         stale = self._unreported or self._review_is_due(sample)
-        if (stale or not self._hypothesis.fits(self._bans())) and (failure := self._revise(sample)):
+        if (stale or not self._hypothesis.fits(self._constraints())) and (
+            failure := self._revise(sample)
+        ):
             return failure
         dropped, self._unreported = tuple(self._unreported), []
         assumes = [watch.advice.name for watch in self._watches if self._heeding]
         if len(self._hypothesis.table) > 1:
-            assumes += SHORTCUTS[self._minimiser.view.tree.gap]
-        machine = self._hypothesis.machine(sample.alphabet, self._bans())
+            assumes += ASSUMPTIONS[self._minimiser.view.tree.gap]
+        machine = self._hypothesis.machine(sample.alphabet, self._constraints())
         return Fit(machine, self._is_minimal(), tuple(assumes), dropped)
 
     def states_under(self, noise: float) -> int:
         """How many of the last machine's states a wider noise would still keep apart."""
         return states_left(self._hypothesis.table, self._hypothesis.cells, noise)
 
-    def _bans(self) -> Bans:
-        heeded = [watch.bans for watch in self._watches if self._heeding]
+    def _constraints(self) -> Constraints:
+        heeded = [watch.constraints for watch in self._watches if self._heeding]
         return joined(heeded, len(self._alphabet))
 
     def _is_minimal(self) -> bool:
@@ -103,12 +106,12 @@ class Inference:
         if self._review_is_due(sample) or self._unreported:
             self._heeding = True
         self._searched_at = step_count(sample)
-        table = minimiser.table(sample, self._bans(), old)
+        table = minimiser.table(sample, self._constraints(), old)
         if table is None and self._watches and self._heeding:
             # A budget that ran out says nothing against the advice, so it is only set aside.
             self._heeding = False
             minimiser.forget_proofs()
-            table = minimiser.table(sample, self._bans(), old)
+            table = minimiser.table(sample, self._constraints(), old)
         if table is None:
             return GaveUp(self.max_states)
         if not np.array_equal(table, old):

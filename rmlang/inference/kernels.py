@@ -18,7 +18,7 @@ from rmlang.inference.observations import (
     SLACK,
     STAYS,
     WENT_ON,
-    Bans,
+    Constraints,
     Nodes,
 )
 from rmlang.jit import inline, lean_kernel
@@ -93,13 +93,15 @@ def grow_tree(
 
 
 @lean_kernel
-def ban(table: Ints, size: int, flags: Ints, bans: Bans, banned: Ints, work: Ints) -> None:
-    """Note the signs that advice bans in each cell, from a walk of its product with the table."""
-    starts, moves, against = bans
+def forbid(
+    table: Ints, size: int, flags: Ints, constraints: Constraints, forbidden: Ints, work: Ints
+) -> None:
+    """Note the signs that advice forbids in each cell, by walking its product with the table."""
+    starts, moves, against = constraints
     width, others = table.shape[1], len(moves)
     reached, queue = work[0], work[1]
     for cell in range(size * width):
-        banned[cell] = 0
+        forbidden[cell] = 0
     for index in range(len(starts)):
         queue[index], reached[starts[index]] = starts[index], 1
     head, tail = 0, len(starts)
@@ -107,7 +109,7 @@ def ban(table: Ints, size: int, flags: Ints, bans: Bans, banned: Ints, work: Int
         state, other = queue[head] // others, queue[head] % others
         head += 1
         for letter in range(width):
-            banned[state * width + letter] |= against[other, letter]
+            forbidden[state * width + letter] |= against[other, letter]
             if table[state, letter] != END and not flags[state * width + letter] & ENDED:
                 pair = table[state, letter] * others + moves[other, letter]
                 if not reached[pair]:
@@ -126,7 +128,7 @@ class Scratch(NamedTuple):
     low: Floats
     high: Floats
     flags: Ints
-    banned: Ints
+    forbidden: Ints
     totals: Ints
     counts: Ints
     """Indexed by cell * KINDS + kind."""
@@ -145,29 +147,29 @@ class Kinds(NamedTuple):
 
 
 @inline
-def _note(room: Scratch, cell: int, nodes: Nodes, node: int) -> None:
-    room.low[cell] = min(room.low[cell], nodes.low[node])
-    room.high[cell] = max(room.high[cell], nodes.high[node])
-    room.flags[cell] |= nodes.flags[node]
+def _note(scratch: Scratch, cell: int, nodes: Nodes, node: int) -> None:
+    scratch.low[cell] = min(scratch.low[cell], nodes.low[node])
+    scratch.high[cell] = max(scratch.high[cell], nodes.high[node])
+    scratch.flags[cell] |= nodes.flags[node]
 
 
 @inline
-def _run(table: Ints, size: int, nodes: Nodes, room: Scratch) -> None:
+def _run(table: Ints, size: int, nodes: Nodes, scratch: Scratch) -> None:
     """Find the state after each node of a tree, and count the nodes in each cell."""
     parent, letter, after, jump, totals = (
         nodes.parent,
         nodes.letter,
-        room.after,
-        room.jump,
-        room.totals,
+        scratch.after,
+        scratch.jump,
+        scratch.totals,
     )
     width = table.shape[1]
     for state in range(size):
         for one in range(width):
             cell, target = state * width + one, table[state, one]
             jump[cell] = width * (state if target == END else target)
-            room.low[cell], room.high[cell], totals[cell] = math.inf, -math.inf, 0
-            room.flags[cell] = ENDED if target == END else 0
+            scratch.low[cell], scratch.high[cell], totals[cell] = math.inf, -math.inf, 0
+            scratch.flags[cell] = ENDED if target == END else 0
     # Unsigned indices spare Numba's test for negative ones, in the loop where the time goes.
     for node in range(np.uint64(1), np.uint64(len(parent))):
         at = np.uint32(after[np.uint32(parent[node])] + letter[node])
@@ -176,21 +178,21 @@ def _run(table: Ints, size: int, nodes: Nodes, room: Scratch) -> None:
 
 
 @inline
-def _strays(flags: int, moves: bool) -> bool:
+def _moves_when_idle(flags: int, moves: bool) -> bool:
     return moves and flags & (STAYS | ENDED) == STAYS
 
 
 @lean_kernel
 def witnesses(
-    table: Ints, nodes: Nodes, bans: Bans, noise: float, room: Scratch, found: Ints
+    table: Ints, nodes: Nodes, constraints: Constraints, noise: float, scratch: Scratch, found: Ints
 ) -> None:
     """For each cell that does not fit, the two shallowest nodes that show it, or 0."""
     parent, letter, lows, highs, seen, depth = nodes
-    after, jump, low, high, flags, banned, _, _, work = room
-    _run(table, len(table), nodes, room)
+    after, jump, low, high, flags, forbidden, _, _, work = scratch
+    _run(table, len(table), nodes, scratch)
     for node in range(1, len(parent)):
-        _note(room, after[parent[node]] + letter[node], nodes, node)
-    ban(table, len(table), flags, bans, banned, work)
+        _note(scratch, after[parent[node]] + letter[node], nodes, node)
+    forbid(table, len(table), flags, constraints, forbidden, work)
     for side in range(2):
         for node in range(1, len(parent)):
             cell = after[parent[node]] + letter[node]
@@ -205,36 +207,45 @@ def witnesses(
             if (
                 _clash(lows[node], most, both, noise)
                 or _clash(least, highs[node], both, noise)
-                or _signs(lows[node], highs[node], noise) & banned[cell]
-                or (seen[node] & STAYS and _strays(flags[cell], jump[cell] != after[parent[node]]))
+                or _signs(lows[node], highs[node], noise) & forbidden[cell]
+                or (
+                    seen[node] & STAYS
+                    and _moves_when_idle(flags[cell], jump[cell] != after[parent[node]])
+                )
             ):
                 found[cell, side] = node
 
 
 @inline
 def _misfit(
-    table: Ints, size: int, nodes: Nodes, kinds: Kinds, bans: Bans, noise: float, room: Scratch
+    table: Ints,
+    size: int,
+    nodes: Nodes,
+    kinds: Kinds,
+    constraints: Constraints,
+    noise: float,
+    scratch: Scratch,
 ) -> float:
     """How mixed the cells are that do not fit. It is 0 only if all do.
 
     Square roots, unlike entropy, reward every step that is parted from one rare observation.
     """
-    after, jump, low, high, flags, banned, totals, counts, work = room
+    after, jump, low, high, flags, forbidden, totals, counts, work = scratch
     width = table.shape[1]
-    _run(table, size, nodes, room)
+    _run(table, size, nodes, scratch)
     for index in range(size * width * KINDS):
         counts[index] = 0
     for node in kinds.unusual:
         cell = after[nodes.parent[node]] + nodes.letter[node]
-        _note(room, cell, nodes, node)
+        _note(scratch, cell, nodes, node)
         counts[cell * KINDS + kinds.kind[node]] += 1
         totals[cell] -= 1
     for state in range(size):
         for letter in range(width):
             if totals[state * width + letter]:
-                _note(room, state * width + letter, nodes, kinds.usual[letter])
+                _note(scratch, state * width + letter, nodes, kinds.usual[letter])
                 counts[(state * width + letter) * KINDS] += totals[state * width + letter]
-    ban(table, size, flags, bans, banned, work)
+    forbid(table, size, flags, constraints, forbidden, work)
     misfit = 0.0
     for state in range(size):
         for cell in range(state * width, (state + 1) * width):
@@ -245,9 +256,9 @@ def _misfit(
                         roots += math.sqrt(count)
                         total += count
                 misfit += max(roots * roots - total, 2.0)
-            if banned[cell] and banned[cell] & _signs(low[cell], high[cell], noise):
+            if forbidden[cell] and forbidden[cell] & _signs(low[cell], high[cell], noise):
                 misfit += _BAN_MISFIT
-            if _strays(flags[cell], jump[cell] != state * width):
+            if _moves_when_idle(flags[cell], jump[cell] != state * width):
                 misfit += 4.0
     return misfit
 
@@ -376,7 +387,7 @@ def _renumber(table: Ints, rows: int, start: int, into: Ints, order: Ints, numbe
     return size
 
 
-class Climate(NamedTuple):
+class Objective(NamedTuple):
     """What one stretch of annealing aims at. Prices are in edges."""
 
     most_states: int
@@ -396,30 +407,30 @@ def anneal(
     size: int,
     nodes: Nodes,
     kinds: Kinds,
-    bans: Bans,
+    constraints: Constraints,
     free: Ints,
     noise: float,
-    climate: Climate,
+    objective: Objective,
     moves: int,
     random: Offsets,
-    room: Scratch,
+    scratch: Scratch,
 ) -> tuple[int, int, int, float, float]:
     """Change the `free` letters of `tables[0]` until it fits and beats the bar, or moves run out.
 
     Returns its size, the moves made, how many of them were judged, its misfit and its rank.
     """
     table, draft, trial = tables[0], tables[1], tables[2]
-    order, number = room.work[2], room.work[3]
+    order, number = scratch.work[2], scratch.work[3]
     cost = misfit = rank = math.inf
     judged = 0
     for move in range(moves + 1):
         for state in range(size):
             for letter in range(table.shape[1]):
                 draft[state, letter] = table[state, letter]
-        start = _mutate(draft, size, size < climate.most_states, free, random) if move else 0
+        start = _mutate(draft, size, size < objective.most_states, free, random) if move else 0
         states = _renumber(draft, size + 1, start, trial, order, number)
         price = _edges(trial, states, free, order)
-        limit = cost - climate.temperature * math.log((_draw(random, 1 << 30) + 1) / (1 << 30))
+        limit = cost - objective.temperature * math.log((_draw(random, 1 << 30) + 1) / (1 << 30))
         if price + states > limit:
             continue
         same = move > 0 and states == size
@@ -428,12 +439,12 @@ def anneal(
                 same &= trial[state, letter] == table[state, letter]
         if same:
             continue
-        wrong = _misfit(trial, states, nodes, kinds, bans, noise, room)
+        wrong = _misfit(trial, states, nodes, kinds, constraints, noise, scratch)
         judged += 1
-        if climate.sharpness:
-            price += climate.sharpness * _entropy(room.counts, states * table.shape[1])
-        total = price + states + climate.weight * math.log(1 + wrong / climate.knee)
-        wins = wrong == 0 and states * STATE_RANK + price < climate.bar
+        if objective.sharpness:
+            price += objective.sharpness * _entropy(scratch.counts, states * table.shape[1])
+        total = price + states + objective.weight * math.log(1 + wrong / objective.knee)
+        wins = wrong == 0 and states * STATE_RANK + price < objective.bar
         if wins or total <= limit:
             size, misfit, rank = states, wrong, states * STATE_RANK + price
             cost = total

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rmlang.inference import kernels, proof
-from rmlang.inference.observations import Bans, Nodes
-from rmlang.inference.problem import Problem
-from rmlang.inference.search import Search
-from rmlang.inference.tree import SHORTCUTS, WHOLE, PrefixTree
+from rmlang.inference import kernels
+from rmlang.inference.evidence.prefix_tree import ASSUMPTIONS, WHOLE, PrefixTree
+from rmlang.inference.evidence.problem import Problem
+from rmlang.inference.exact import encoding
+from rmlang.inference.observations import Constraints, Nodes
+from rmlang.inference.search.annealer import Search
 from rmlang.model.alphabet import EMPTY
 from rmlang.model.arrays import Ints
 from rmlang.model.sample import Sample
@@ -20,7 +21,7 @@ _OVERTIME = 6
 """How many times `_FIND` a search may take while it keeps coming closer."""
 _SHRINK = 100e6
 _GLANCE = 1e5
-"""For another shortcut than the one in force, times the square of the states, up to 7."""
+"""For another assumption than the one in force, times the square of the states, up to 7."""
 _PATIENCE = 3
 _PROVE = 20_000
 """In the solvers' units."""
@@ -31,7 +32,7 @@ _SMALL_TREE = 2000
 
 @dataclass(eq=False)
 class View:
-    """The sample under one shortcut, and what is known about the tables that fit it."""
+    """The sample under one assumption on steps without labels, and what is proved of it."""
 
     tree: PrefixTree
     fewest_states: int = 1
@@ -41,13 +42,13 @@ class View:
 
 
 class Minimiser:
-    """Prefers the strongest shortcut, unless a weaker one saves a state."""
+    """Prefers the strongest assumption, unless a weaker one saves a state."""
 
     def __init__(self, noise: float, most_states: int, proof_effort: float, effort: float) -> None:
         self._noise, self._most_states = noise, most_states
         self._proof_effort, self._effort = proof_effort, effort
         self._patience = round(_PATIENCE + 2 * (effort - 1))
-        self._views = [View(PrefixTree(gap, noise)) for gap in SHORTCUTS]
+        self._views = [View(PrefixTree(gap, noise)) for gap in ASSUMPTIONS]
         self.view = self._views[0]
         """The view that the last table was found in."""
         self._searches = 0
@@ -60,14 +61,14 @@ class Minimiser:
         """A step that disagrees with an earlier episode on the same labels, if there is one."""
         return None if any(self._holds(view, sample) for view in self._views) else self._whole.clash
 
-    def table(self, sample: Sample, bans: Bans, start: Ints) -> Ints | None:
+    def table(self, sample: Sample, constraints: Constraints, start: Ints) -> Ints | None:
         """`start` is where the search begins."""
-        if not (found := self._any_table(sample, bans, start)):
+        if not (found := self._any_table(sample, constraints, start)):
             return None
         first, search = found
         self.view, best = first, self._improved(first, search)
         for view in self._views:
-            # Long traces rarely refute a shortcut outright: the table would just keep growing.
+            # Long traces rarely refute an assumption outright: the table would just keep growing.
             stronger = view.tree.gap < self.view.tree.gap
             weaker = view.tree.gap > self.view.tree.gap and len(best) > max(len(start), 1)
             if view.tree.gap == WHOLE and len(sample.letters) > _SMALL_TREE:
@@ -76,7 +77,7 @@ class Minimiser:
             if (stronger or weaker) and view is not first and most >= view.fewest_states:
                 if not self._holds(view, sample):
                     continue
-                search = self._search(view, sample, bans, best, most)
+                search = self._search(view, sample, constraints, best, most)
                 search.find(_GLANCE * min(most, 7) ** 2 * self._effort)
                 if search.best:
                     self.view, best = view, self._improved(view, search)
@@ -87,17 +88,21 @@ class Minimiser:
         return self._views[-1].tree
 
     def _holds(self, view: View, sample: Sample) -> bool:
-        """Whether a shortcut has something to cut, and no two episodes refute it."""
+        """Whether an assumption has steps to apply to, and no two episodes refute it."""
         if view.tree.gap != WHOLE and EMPTY not in sample.alphabet.number:
             return False
         view.tree.read(sample)
         return view.tree.clash is None
 
-    def _any_table(self, sample: Sample, bans: Bans, start: Ints) -> tuple[View, Search] | None:
+    def _any_table(
+        self, sample: Sample, constraints: Constraints, start: Ints
+    ) -> tuple[View, Search] | None:
         searches: dict[View, Search] = {}
         for view in sorted(self._views, key=lambda view: view is not self.view):
             if self._holds(view, sample):
-                search = searches[view] = self._search(view, sample, bans, start, self._most_states)
+                search = searches[view] = self._search(
+                    view, sample, constraints, start, self._most_states
+                )
                 search.find(_FIRST_TRY * (4 * self._effort if len(searches) == 1 else 1))
                 if search.best:
                     return view, search
@@ -105,7 +110,7 @@ class Minimiser:
                     return None
         for place, (view, search) in enumerate(searches.items()):
             if self._most_states <= _DECIDABLE:
-                answer = proof.solve(search.problem, self._most_states, 5 * _PROVE)
+                answer = encoding.solve(search.problem, self._most_states, 5 * _PROVE)
                 if not isinstance(answer, str):
                     search.offer(answer)
                 elif answer == "none":
@@ -120,9 +125,11 @@ class Minimiser:
                 return view, search
         return None
 
-    def _search(self, view: View, sample: Sample, bans: Bans, start: Ints, most: int) -> Search:
+    def _search(
+        self, view: View, sample: Sample, constraints: Constraints, start: Ints, most: int
+    ) -> Search:
         idle = sample.alphabet.number[EMPTY] if view.tree.gap == 0 else None
-        problem = Problem.of(view.tree.nodes, bans, self._noise, idle)
+        problem = Problem.of(view.tree.nodes, constraints, self._noise, idle)
         self._searches += 1
         return Search(problem, problem.adopt(start), most, seed=self._searches)
 
@@ -133,7 +140,7 @@ class Minimiser:
         while len(table) > view.fewest_states:
             if 0 < view.unproved[0] < len(table) and nodes < 2 * view.unproved[1]:
                 break
-            answer = proof.solve(search.problem, len(table) - 1, budget)
+            answer = encoding.solve(search.problem, len(table) - 1, budget)
             if not isinstance(answer, str):
                 search.offer(answer)
                 table = search.shrink(view.fewest_states, _PATIENCE, _SHRINK)

@@ -14,12 +14,13 @@ from benchmarks.recordings import (
     task,
     words,
 )
-from rmlang.inference import minimise, proof
-from rmlang.inference.bans import Watch, joined
+from rmlang.inference import minimise
+from rmlang.inference.evidence.advice import Watch, joined
+from rmlang.inference.evidence.prefix_tree import WHOLE, PrefixTree
+from rmlang.inference.evidence.problem import Problem
+from rmlang.inference.exact import encoding
 from rmlang.inference.hypothesis import Hypothesis
 from rmlang.inference.infer import Inference, explain
-from rmlang.inference.problem import Problem
-from rmlang.inference.tree import WHOLE, PrefixTree
 from rmlang.inference.verdicts import Conflict, Fit, GaveUp, Refutation
 from rmlang.model.advice import Advice
 from rmlang.model.alphabet import Alphabet
@@ -87,8 +88,8 @@ def fits(targets, episodes, noise, hint):
                 return False
     if any(max(rewards) - min(rewards) > noise for rewards in paid.values()):
         return False
-    banned = rejected_cells(targets, hint) if hint else ()
-    return all(max(paid.get(cell, [0])) <= noise for cell in banned)
+    forbidden = rejected_cells(targets, hint) if hint else ()
+    return all(max(paid.get(cell, [0])) <= noise for cell in forbidden)
 
 
 def any_fits(states, episodes, noise, hint):
@@ -134,14 +135,14 @@ def test_the_solvers_agree_with_brute_force(seed, noise, advised):
     episodes, hint = small_case(seed, noise, advised)
     tree = PrefixTree(WHOLE, float(noise))
     tree.read(sample_of(AB, episodes))
-    bans = joined([Watch(hint, AB, noise).bans] if hint else [], len(AB))
-    problem = Problem.of(tree.nodes, bans, float(noise), None)
+    constraints = joined([Watch(hint, AB, noise).constraints] if hint else [], len(AB))
+    problem = Problem.of(tree.nodes, constraints, float(noise), None)
     for states in (1, 2, 3):
-        answer = proof.solve(problem, states, np.inf)
+        answer = encoding.solve(problem, states, np.inf)
         if any_fits(states, episodes, noise, hint):
             hypothesis = Hypothesis(answer, float(noise))
             hypothesis.read(sample_of(AB, episodes))
-            assert fits(Table.of(hypothesis.machine(AB, bans)).next, episodes, noise, hint)
+            assert fits(Table.of(hypothesis.machine(AB, constraints)).next, episodes, noise, hint)
         else:
             assert answer == "none"
 

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from rmlang.inference import kernels
-from rmlang.inference.observations import END, ENDED, STAYS, WENT_ON, Bans, Cells, Nodes
+from rmlang.inference.observations import END, ENDED, STAYS, WENT_ON, Cells, Constraints, Nodes
 from rmlang.model.arrays import Bools, Ints
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
     nodes: Nodes
-    bans: Bans
+    constraints: Constraints
     noise: float
     fatal: Bools
     """The letters that have ended an episode, and never let one go on."""
@@ -20,17 +20,17 @@ class Problem:
     """The letters whose targets are to be found. The others are fatal, or self-loops."""
 
     @classmethod
-    def of(cls, nodes: Nodes, bans: Bans, noise: float, idle: int | None) -> Problem:
+    def of(cls, nodes: Nodes, constraints: Constraints, noise: float, idle: int | None) -> Problem:
         """`idle` is a letter that is assumed to change nothing."""
-        shown = np.zeros((bans.next.shape[1], 2 * STAYS), np.bool_)
+        shown = np.zeros((constraints.next.shape[1], 2 * STAYS), np.bool_)
         shown[nodes.letter[1:], nodes.flags[1:]] = True
         flags = np.bitwise_or.reduce(shown * np.arange(2 * STAYS), axis=1)
         fatal = flags & (WENT_ON | ENDED) == ENDED
         # Advice also speaks of letters that no episode has had.
-        free = ~fatal if len(bans.starts) else flags & WENT_ON > 0
+        free = ~fatal if len(constraints.starts) else flags & WENT_ON > 0
         if idle is not None:
             free[idle] = False
-        return cls(nodes, bans, noise, fatal, np.flatnonzero(free).astype(np.int32))
+        return cls(nodes, constraints, noise, fatal, np.flatnonzero(free).astype(np.int32))
 
     @property
     def letters(self) -> int:
@@ -55,14 +55,14 @@ class Problem:
         return found[np.argsort(self.nodes.depth[found].sum(axis=1), kind="stable")]
 
     def cells(self, table: Ints) -> Cells:
-        room = self._judge(table)[0]
-        return Cells(room.low, room.high, room.flags)
+        scratch = self._judge(table)[0]
+        return Cells(scratch.low, scratch.high, scratch.flags)
 
     def _judge(self, table: Ints) -> tuple[kernels.Scratch, Ints]:
         found = np.zeros((table.size, 2), np.int32)
-        room = self.scratch(len(self.nodes.parent), len(table))
-        kernels.witnesses(table, self.nodes, self.bans, self.noise, room, found)
-        return room, found
+        scratch = self.scratch(len(self.nodes.parent), len(table))
+        kernels.witnesses(table, self.nodes, self.constraints, self.noise, scratch, found)
+        return scratch, found
 
     def scratch(self, nodes: int, states: int) -> kernels.Scratch:
         cells = states * self.letters
@@ -72,8 +72,8 @@ class Problem:
             low=np.empty(cells),
             high=np.empty(cells),
             flags=np.empty(cells, np.int32),
-            banned=np.empty(cells, np.int32),
+            forbidden=np.empty(cells, np.int32),
             totals=np.empty(cells, np.int32),
             counts=np.empty(cells * kernels.KINDS, np.int32),
-            work=np.zeros((4, (states + 1) * (len(self.bans.next) + 1)), np.int32),
+            work=np.zeros((4, (states + 1) * (len(self.constraints.next) + 1)), np.int32),
         )

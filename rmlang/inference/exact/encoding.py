@@ -4,10 +4,10 @@ from collections.abc import Hashable
 from itertools import combinations, product
 from typing import Literal
 
+from rmlang.inference.evidence.problem import Problem
+from rmlang.inference.exact.solvers import Solver, solver_for
 from rmlang.inference.kernels import signs
 from rmlang.inference.observations import END, ENDED, NEGATIVE, POSITIVE, STAYS, WENT_ON
-from rmlang.inference.problem import Problem
-from rmlang.inference.solvers import Solver, solver_for
 from rmlang.model.arrays import Ints
 
 _NEW_WITNESSES = 3
@@ -15,7 +15,7 @@ _NEW_WITNESSES = 3
 
 def solve(problem: Problem, states: int, budget: float) -> Ints | Literal["none", "unknown"]:
     """A table of at most this many states that fits, or whether it is proved that none does."""
-    if (states * states * problem.letters) * (3 + len(problem.bans.next)) > budget:
+    if (states * states * problem.letters) * (3 + len(problem.constraints.next)) > budget:
         return "unknown"
     with solver_for(problem.noise) as solver:
         encoding = _Encoding(problem, states, solver)
@@ -66,7 +66,7 @@ class _Encoding:
         cells = list(product(self._states, range(self._problem.letters)))
         # Only advice can need an ending that no episode has shown.
         ends = {self._variables.get(("ends", *cell), 0): cell for cell in cells}
-        ends = ends if len(self._problem.bans.starts) else {}
+        ends = ends if len(self._problem.constraints.starts) else {}
         ends.pop(0, None)
         true = self._solver.true_among([*(one for row in rows for one in row), *ends])
         table = self._problem.blank(len(self._states))
@@ -98,9 +98,9 @@ class _Encoding:
         self._solver.add(clauses)
 
     def _add_advice(self) -> None:
-        """Wherever the product with an advice can get, the signs that it bans are not paid."""
+        """Wherever the product with an advice can get, the signs that it forbids are not paid."""
         problem, variable = self._problem, self._variable
-        starts, moves, against = (column.tolist() for column in problem.bans)
+        starts, moves, against = (column.tolist() for column in problem.constraints)
         clauses = [[variable("meets", 0, start)] for start in starts]
         for p, z, letter in product(self._states, range(len(moves)), range(problem.letters)):
             here, after = variable("meets", p, z), moves[z][letter]

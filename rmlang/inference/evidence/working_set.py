@@ -3,8 +3,8 @@
 import numpy as np
 
 from rmlang.inference import kernels
+from rmlang.inference.evidence.problem import Problem
 from rmlang.inference.observations import ENDED, Nodes
-from rmlang.inference.problem import Problem
 from rmlang.jit import lean_kernel
 from rmlang.model.arrays import Bools, Ints
 

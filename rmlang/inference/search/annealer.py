@@ -10,14 +10,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rmlang.inference import kernels, soft
-from rmlang.inference.bans import joined, product
-from rmlang.inference.folding import Folder
-from rmlang.inference.grafting import grafts
-from rmlang.inference.merging import mergers
+from rmlang.inference import kernels
+from rmlang.inference.evidence.advice import joined, product
+from rmlang.inference.evidence.problem import Problem
+from rmlang.inference.evidence.working_set import WorkingSet
 from rmlang.inference.observations import END, ENDED
-from rmlang.inference.problem import Problem
-from rmlang.inference.working_set import WorkingSet
+from rmlang.inference.search import em
+from rmlang.inference.search.grafting import grafts
+from rmlang.inference.search.merging import mergers
+from rmlang.inference.search.state_merging import Folder
 from rmlang.model.arrays import Ints
 
 type Stretch = Generator[Ints, None, Ints]
@@ -135,7 +136,7 @@ class Search:
         for price in _EAGER:
             table = yield from self._grow(table, price, 1)
         yield from self._graft(start)
-        if len(self.problem.bans.starts):
+        if len(self.problem.constraints.starts):
             yield from self._advise(start)
         random = np.random.default_rng(self._random.view(np.uint64))
         typical = WorkingSet(self.problem)
@@ -190,7 +191,7 @@ class Search:
     def _advise(self, start: Ints) -> Iterator[Ints]:
         """No single move may bring a table closer to its advice, but their product obeys it."""
         problem = self.problem
-        unadvised = replace(problem, bans=joined([], problem.letters))
+        unadvised = replace(problem, constraints=joined([], problem.letters))
         plain = Search(unadvised, start, self._most_states, int(self._random[0]))
         while not plain.best and plain.work < _UNADVISED_WORK:
             before = plain.work
@@ -200,7 +201,7 @@ class Search:
         if plain.best:
             table = plain.best.table
             ends = problem.cells(table).flags.reshape(table.shape) & ENDED > 0
-            joint = product(np.where(ends, END, table), problem.bans, self._most_states)
+            joint = product(np.where(ends, END, table), problem.constraints, self._most_states)
             if joint is not None:
                 blank = problem.blank(len(joint))
                 blank[:, problem.free] = joint[:, problem.free]
@@ -228,10 +229,12 @@ class Search:
     def _soften(self, table: Ints, random: np.random.Generator) -> Stretch:
         """A fresh start from a soft machine, unless the sample or its alphabet is too large."""
         problem = self.problem
-        each = 400 * len(self._set) + 20 * problem.letters * soft.STATES**2
+        each = 400 * len(self._set) + 20 * problem.letters * em.STATES**2
         if each > _WORK_PER_CALL:
             return table
-        machine = soft.SoftMachine(self._set.nodes, self._set.kinds.kind, problem.letters, random)
+        machine = em.ProbabilisticMachine(
+            self._set.nodes, self._set.kinds.kind, problem.letters, random
+        )
         misfits = []
         for _ in range(_SOFT_ROUNDS // 5):
             for _ in range(5):
@@ -268,7 +271,11 @@ class Search:
         tables[0, :size] = table
         while True:
             nodes, kinds, cells = self._set.nodes, self._set.kinds, size * problem.letters
-            each = len(self._set) + 4 * len(kinds.unusual) + cells * (8 + len(problem.bans.next))
+            each = (
+                len(self._set)
+                + 4 * len(kinds.unusual)
+                + cells * (8 + len(problem.constraints.next))
+            )
             bar = (
                 self.best.rank - 1e-6 if self.best else (self._most_states + 1) * kernels.STATE_RANK
             )
@@ -277,10 +284,10 @@ class Search:
                 size,
                 nodes,
                 kinds,
-                problem.bans,
+                problem.constraints,
                 problem.free,
                 problem.noise,
-                kernels.Climate(most_states, *price, self._sharpness, _TEMPERATURE, bar),
+                kernels.Objective(most_states, *price, self._sharpness, _TEMPERATURE, bar),
                 min(left, _WORK_PER_CALL // each + 1),
                 self._random,
                 problem.scratch(len(self._set), len(tables[0])),

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rmlang.inference import kernels
+from rmlang.inference.evidence.problem import Problem
+from rmlang.inference.evidence.working_set import WorkingSet
 from rmlang.inference.observations import ENDED, SLACK, WENT_ON
-from rmlang.inference.problem import Problem
-from rmlang.inference.working_set import WorkingSet
 from rmlang.jit import inline, lean_kernel
 from rmlang.model.arrays import Floats, Ints
 

@@ -6,12 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rmlang.inference import kernels
-from rmlang.inference.observations import Nodes, step_count, steps_from
+from rmlang.inference.evidence.steps import step_count, steps_from
+from rmlang.inference.observations import Nodes
 from rmlang.model.alphabet import EMPTY
 from rmlang.model.sample import Sample
 
 WHOLE = 1 << 62
-SHORTCUTS = frozendict(
+ASSUMPTIONS = frozendict(
     {
         0: ("steps without labels change nothing",),
         1: ("several steps without labels in a row act as one",),
@@ -24,7 +25,7 @@ SHORTCUTS = frozendict(
 class PrefixTree:
     """After `gap` steps without labels in a row, further ones are taken to change no state.
 
-    What they pay is still recorded, so a cost on every step does not break the shortcut.
+    What they pay is still recorded, so a cost on every step does not refute that assumption.
     """
 
     def __init__(self, gap: int, noise: float) -> None:

@@ -19,7 +19,7 @@ _TINY = np.float32(1e-12)
 _NEGLIGIBLE = np.float32(1e-4)
 
 
-class SoftMachine:
+class ProbabilisticMachine:
     def __init__(
         self, nodes: Nodes, kinds: Ints, letters: int, random: np.random.Generator
     ) -> None:

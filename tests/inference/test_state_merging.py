@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from benchmarks.recordings import alphabet_of, dense, sample_of, words
-from rmlang.inference.bans import joined
-from rmlang.inference.folding import Folder
-from rmlang.inference.problem import Problem
-from rmlang.inference.tree import WHOLE, PrefixTree
-from rmlang.inference.working_set import WorkingSet
+from rmlang.inference.evidence.advice import joined
+from rmlang.inference.evidence.prefix_tree import WHOLE, PrefixTree
+from rmlang.inference.evidence.problem import Problem
+from rmlang.inference.evidence.working_set import WorkingSet
+from rmlang.inference.search.state_merging import Folder
 
 
 def folder_for(episodes, noise, most_states, random):

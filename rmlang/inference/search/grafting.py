@@ -9,7 +9,7 @@ from itertools import combinations
 
 import numpy as np
 
-from rmlang.inference.problem import Problem
+from rmlang.inference.evidence.problem import Problem
 from rmlang.model.arrays import Ints
 
 _LONGEST = 32

@@ -1,0 +1,1 @@
+"""What the episodes and the advice require of a machine."""

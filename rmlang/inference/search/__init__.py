@@ -1,0 +1,1 @@
+"""Heuristics that find small tables which fit. They prove nothing."""
