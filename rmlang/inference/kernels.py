@@ -6,6 +6,7 @@ a table fits when no two observations that fall into one cell clash.
 """
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,6 @@ from rmlang.inference.observations import (
     ENDED,
     NEGATIVE,
     POSITIVE,
-    SLACK,
     STAYS,
     WENT_ON,
     Constraints,
@@ -28,22 +28,39 @@ KINDS = 16
 """How many kinds of observation the search tells apart for each letter."""
 STATE_RANK = 1e6
 """What a state adds to a table's rank, so that no saving in edges outweighs one."""
+_SLACK = 1e-9
+"""Rewards that differ by this share of their size differ only by rounding."""
 _BAN_MISFIT = 2.0
 
 
-def clash(low: Any, high: Any, flags: Any, noise: float) -> Any:
-    """Whether no single transition can have shown all this. Takes numbers or arrays."""
-    allowed = noise + SLACK * (noise + abs(low) / 2 + abs(high) / 2)
-    return (high - low > allowed) | (flags & (WENT_ON | ENDED) == WENT_ON | ENDED)
+def allowed_means(low: Any, high: Any, noise: float) -> tuple[Any, Any]:
+    """The least and the greatest mean that rewards from `low` to `high` can have, if the noise is
+    centred on the mean. Rewards clash when they allow none. Takes numbers or arrays."""
+    return (
+        high - (noise + _SLACK * (noise + abs(high))) / 2,
+        low + (noise + _SLACK * (noise + abs(low))) / 2,
+    )
+
+
+def _clash_by(means: Callable[[Any, Any, float], tuple[Any, Any]]) -> Callable[..., Any]:
+    """Compiled code can call only compiled code, so `clash` is made once for each."""
+
+    def clash(low: Any, high: Any, flags: Any, noise: float) -> Any:
+        """Whether no single transition can have shown all this. Takes numbers or arrays."""
+        least, most = means(low, high, noise)
+        return (least > most) | (flags & (WENT_ON | ENDED) == WENT_ON | ENDED)
+
+    return clash
 
 
 def signs(low: Any, high: Any, noise: float) -> Any:
     """The sign that the mean behind these rewards must have, however skewed the noise is."""
-    margin = noise * (1 + SLACK)
+    margin = noise * (1 + _SLACK)
     return POSITIVE * (high > margin) + NEGATIVE * (low < -margin)
 
 
-_clash, _signs = inline(clash), inline(signs)
+clash = _clash_by(allowed_means)
+_clash, _signs = inline(_clash_by(inline(allowed_means))), inline(signs)
 
 
 @lean_kernel

@@ -11,8 +11,6 @@ WENT_ON, ENDED, STAYS = 1, 2, 4
 """Flags of an observation. STAYS marks a step that is assumed to change nothing."""
 POSITIVE, NEGATIVE = 1, 2
 
-SLACK = 1e-9
-
 
 class Nodes(NamedTuple):
     """A prefix tree. Node 0 is the root; any other is a step after its parent, an earlier node."""

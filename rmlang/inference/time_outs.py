@@ -15,6 +15,7 @@ from rmlang.inference.verdicts import Conflict, Fit, GaveUp
 from rmlang.model.arrays import Bools
 from rmlang.model.machine import RewardMachine
 from rmlang.model.sample import End, Sample
+lazy from rmlang.inference.kernels import allowed_means
 
 _PATTERN = 3
 """Fewer episodes than this may be alike by chance."""
@@ -77,8 +78,9 @@ def _doubtful(sample: Sample, noise: float) -> Bools:
     for letter in np.unique(sample.letters[last]):
         went_on, episodes = np.unique(rewards[letters == letter]), sample.letters[last] == letter
         paid = sample.rewards[last[episodes]]
-        below = went_on.searchsorted(paid - noise)
-        doubtful[episodes] = went_on.searchsorted(paid + noise, "right") > below
+        least, most = allowed_means(paid, paid, noise)
+        floors, ceilings = allowed_means(went_on, went_on, noise)
+        doubtful[episodes] = floors.searchsorted(most, "right") > ceilings.searchsorted(least)
     doubtful &= sample.ends == End.MACHINE
     return doubtful
 

@@ -10,8 +10,7 @@ lazy import pysolvers
 lazy import z3
 lazy from pysat.solvers import Cadical153
 
-from rmlang.inference.kernels import clash
-from rmlang.inference.observations import SLACK
+from rmlang.inference.kernels import allowed_means, clash
 
 _CONFLICTS_PER_CALL = 2000
 _RESOURCES_PER_UNIT = 4
@@ -112,7 +111,7 @@ class _Smt:
         if cell not in self._cells:
             self._cells.add(cell)
             self._lines.append(f"(declare-const o{cell} Real)")
-        floor, ceiling = _real(high - self._reach(high)), _real(low + self._reach(low))
+        floor, ceiling = map(_real, allowed_means(low, high, self._noise))
         self._lines.append(f"(assert (=> b{literal} (<= {floor} o{cell} {ceiling})))")
         self.spent += 40
 
@@ -139,9 +138,6 @@ class _Smt:
     def _declare(self, variable: int) -> None:
         self._lines += (f"(declare-const b{n + 1} Bool)" for n in range(self._variables, variable))
         self._variables = max(self._variables, variable)
-
-    def _reach(self, reward: float) -> float:
-        return (self._noise + SLACK * (self._noise + abs(reward))) / 2
 
     def _resources(self) -> int:
         statistics = self._solver.statistics()
