@@ -14,13 +14,14 @@ from rmlang.inference.explain import explain as explain
 from rmlang.inference.hypothesis import Hypothesis
 from rmlang.inference.minimise import Minimiser
 from rmlang.inference.observations import Constraints
-from rmlang.inference.search.merging import states_left
+from rmlang.inference.search.proposers import PROPOSERS
+from rmlang.inference.search.rounds import Proposers
+from rmlang.inference.search.shrinking import states_left
+from rmlang.inference.tuning import TUNING
 from rmlang.inference.verdicts import Conflict, Fit, GaveUp, Refutation
 from rmlang.model.advice import Advice
 from rmlang.model.alphabet import Alphabet
 from rmlang.model.sample import Sample
-
-_REVIEW_GROWTH = 3
 
 
 class Inference:
@@ -30,6 +31,9 @@ class Inference:
     that for proving alone. Budgets count work, not time, so the same samples give the same
     machines.
     """
+
+    proposers: Proposers = PROPOSERS
+    """A subclass may leave some out, or put others in their place."""
 
     def __init__(
         self,
@@ -43,7 +47,7 @@ class Inference:
         self.noise = float(noise)
         self.max_states = max_states or limits.INFERRED_STATES
         self._minimiser = Minimiser(
-            self.noise, self.max_states, math.inf if prove else proof_effort, effort
+            self.noise, self.max_states, math.inf if prove else proof_effort, effort, self.proposers
         )
         self._alphabet = Alphabet((), ())
         self._hypothesis = Hypothesis(np.zeros((1, 0), np.int32), self.noise)
@@ -89,7 +93,7 @@ class Inference:
         """More data may bring a proof in reach, or part noisy rewards that seemed alike."""
         noisy = self.noise > 0 and len(self._hypothesis.table) > 1
         unsettled = noisy or not self._is_minimal() or not self._heeding
-        return unsettled and step_count(sample) > _REVIEW_GROWTH * self._searched_at
+        return unsettled and step_count(sample) > TUNING.review_growth * self._searched_at
 
     def _drop_refuted(self, sample: Sample) -> None:
         for watch in list(self._watches):

@@ -6,7 +6,8 @@ a table fits when no two observations that fall into one cell clash.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from enum import IntEnum, auto
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,7 +31,6 @@ STATE_RANK = 1e6
 """What a state adds to a table's rank, so that no saving in edges outweighs one."""
 _SLACK = 1e-9
 """Rewards that differ by this share of their size differ only by rounding."""
-_BAN_MISFIT = 2.0
 
 
 def allowed_means(low: Any, high: Any, noise: float) -> tuple[Any, Any]:
@@ -233,6 +233,22 @@ def witnesses(
                 found[cell, side] = node
 
 
+class Objective(NamedTuple):
+    """What one run of annealing aims at. `Tuning` explains the prices, which are in edges."""
+
+    most_states: int
+    weight: float
+    knee: float
+    entropy_price: float
+    reset_price: float
+    least_clash_misfit: float
+    advice_misfit: float
+    idle_misfit: float
+    temperature: float
+    bar: float
+    """The rank to beat."""
+
+
 @inline
 def _misfit(
     table: Ints,
@@ -241,6 +257,7 @@ def _misfit(
     kinds: Kinds,
     constraints: Constraints,
     noise: float,
+    objective: Objective,
     scratch: Scratch,
 ) -> float:
     """How mixed the cells are that do not fit. It is 0 only if all do.
@@ -272,11 +289,11 @@ def _misfit(
                     if count:
                         roots += math.sqrt(count)
                         total += count
-                misfit += max(roots * roots - total, 2.0)
+                misfit += max(roots * roots - total, objective.least_clash_misfit)
             if forbidden[cell] and forbidden[cell] & _signs(low[cell], high[cell], noise):
-                misfit += _BAN_MISFIT
+                misfit += objective.advice_misfit
             if _moves_when_idle(flags[cell], jump[cell] != state * width):
-                misfit += 4.0
+                misfit += objective.idle_misfit
     return misfit
 
 
@@ -295,7 +312,7 @@ def _entropy(counts: Ints, cells: int) -> float:
 
 
 @inline
-def _edges(table: Ints, size: int, free: Ints, votes: Ints) -> float:
+def _edges(table: Ints, size: int, free: Ints, reset_price: float, votes: Ints) -> float:
     """The price of a table's edges. A letter that leads everywhere to one state is cheap."""
     price = 0.0
     for letter in free:
@@ -307,7 +324,7 @@ def _edges(table: Ints, size: int, free: Ints, votes: Ints) -> float:
             edges += target != state
             votes[target + 1] += 1
             most = max(most, votes[target + 1])
-        price += min(edges, 1.5 + size - most)
+        price += min(edges, reset_price + size - most)
     return price
 
 
@@ -323,12 +340,62 @@ def _copy_row(table: Ints, source: int, to: int) -> None:
         table[to, letter] = to if table[source, letter] == source else table[source, letter]
 
 
+class Move(IntEnum):
+    """The changes that annealing tries. An *edge* is a cell that leads to another state."""
+
+    REDIRECT_CELL = auto()
+    DROP_EDGE = auto()
+    REDIRECT_EDGE = auto()
+    SWAP_LETTERS = auto()
+    RESET_OR_IGNORE_LETTER = auto()
+    """A letter leads to one state from everywhere, or does nothing."""
+    MOVE_START_OR_DROP_LOOPS = auto()
+    """The start is another state; or, three times as often, a state lasts only one step."""
+    MERGE_INTO_ANY = auto()
+    MERGE_INTO_SUCCESSOR = auto()
+    ABSORB_SUCCESSOR = auto()
+    INSERT_GOAL = auto()
+    """One more letter is needed before a state's edges apply. From here on, moves add a state."""
+    INSERT_GOAL_KEEPING_RESETS = auto()
+    """The same, but edges to earlier states apply at once."""
+    COPY_TARGET = auto()
+    """A cell leads to a copy of its target."""
+    COPY_AND_CHANGE_TARGET = auto()
+    ALLOW_OTHER_ORDER = auto()
+    """Two letters may also come in the other order."""
+
+
+class Moves(NamedTuple):
+    """Moves to draw from, each as often as its odds say."""
+
+    all: Ints
+    same_size: Ints
+    """Those that add no state."""
+
+    @classmethod
+    def of(cls, odds: Mapping[Move, int]) -> Moves:
+        moves = np.repeat(list(odds), list(odds.values())).astype(np.int32)
+        return cls(moves, moves[moves < Move.INSERT_GOAL])
+
+
 @inline
-def _mutate(table: Ints, size: int, may_grow: bool, free: Ints, random: Offsets) -> int:
+def _replace_state(table: Ints, size: int, free: Ints, drop: int, keep: int, edges: bool) -> int:
+    """One state takes another's place, and perhaps its edges. Returns the start."""
+    for letter in free:
+        for row in range(size):
+            if table[row, letter] == drop:
+                table[row, letter] = keep
+        if edges and table[keep, letter] == keep:
+            table[keep, letter] = table[drop, letter]
+    return keep if drop == 0 else 0
+
+
+@inline
+def _mutate(table: Ints, size: int, moves: Ints, free: Ints, random: Offsets) -> int:
     """Change a table at random, perhaps using row `size` for a new state. Returns the start."""
     state, other, new = _draw(random, size), _draw(random, size), size
     letter, second = free[_draw(random, len(free))], free[_draw(random, len(free))]
-    move = _draw(random, 20 if may_grow else 12)
+    move = moves[_draw(random, len(moves))]
     # Half of the moves are about an edge, since most cells of a task are self-loops.
     edge = letter
     for _ in range(len(free)):
@@ -336,46 +403,42 @@ def _mutate(table: Ints, size: int, may_grow: bool, free: Ints, random: Offsets)
             break
         edge = free[_draw(random, len(free))]
     successor = state if table[state, edge] == END else table[state, edge]
-    if move < 4:
+    if move == Move.REDIRECT_CELL:
         table[state, letter] = other
-    elif move < 6:
-        table[state, edge] = state if move == 4 else other
-    elif move == 6:
+    elif move == Move.DROP_EDGE:
+        table[state, edge] = state
+    elif move == Move.REDIRECT_EDGE:
+        table[state, edge] = other
+    elif move == Move.SWAP_LETTERS:
         table[state, edge], table[state, letter] = table[state, letter], table[state, edge]
-    elif move == 7:  # A letter resets the task, or does nothing.
-        idle = _draw(random, 2)
+    elif move == Move.RESET_OR_IGNORE_LETTER:
+        ignore = _draw(random, 2)
         for row in range(size):
-            table[row, letter] = row if idle else other
-    elif move == 8 and _draw(random, 4) == 0:  # The start is another state.
-        return other
-    elif move == 8:  # A state lasts one step.
+            table[row, letter] = row if ignore else other
+    elif move == Move.MOVE_START_OR_DROP_LOOPS:
+        if _draw(random, 4) == 0:
+            return other
         for one in free:
             if table[state, one] == state:
                 table[state, one] = other
-    elif move < 12:  # Another state takes this one's place, and perhaps its edges.
-        heir = other if move == 9 else successor
-        if move == 11:
-            state, heir = heir, state
-        inherits = move == 11 or _draw(random, 2)
-        for one in free:
-            for row in range(size):
-                if table[row, one] == state:
-                    table[row, one] = heir
-            if inherits and table[heir, one] == heir:
-                table[heir, one] = table[state, one]
-        return heir if state == 0 else 0
-    elif move < 16:  # One more letter is needed before the state's edges apply.
+    elif move == Move.MERGE_INTO_ANY:
+        return _replace_state(table, size, free, state, other, _draw(random, 2) == 1)
+    elif move == Move.MERGE_INTO_SUCCESSOR:
+        return _replace_state(table, size, free, state, successor, _draw(random, 2) == 1)
+    elif move == Move.ABSORB_SUCCESSOR:
+        return _replace_state(table, size, free, successor, state, True)
+    elif move in (Move.INSERT_GOAL, Move.INSERT_GOAL_KEEPING_RESETS):
         _copy_row(table, state, new)
         for one in free:
-            if table[state, one] > state or move == 12:
+            if table[state, one] > state or move == Move.INSERT_GOAL:
                 table[state, one] = state
         table[state, letter] = new
-    elif move < 18:  # An edge leads to a copy of its target.
+    elif move in (Move.COPY_TARGET, Move.COPY_AND_CHANGE_TARGET):
         _copy_row(table, state if table[state, letter] == END else table[state, letter], new)
         table[state, letter] = new
-        if move == 17:
+        if move == Move.COPY_AND_CHANGE_TARGET:
             table[new, second] = other
-    else:  # Two letters may also come in the other order.
+    elif move == Move.ALLOW_OTHER_ORDER:
         for _ in range(len(free)):
             if table[successor, letter] != successor:
                 break
@@ -404,20 +467,6 @@ def _renumber(table: Ints, rows: int, start: int, into: Ints, order: Ints, numbe
     return size
 
 
-class Objective(NamedTuple):
-    """What one stretch of annealing aims at. Prices are in edges."""
-
-    most_states: int
-    weight: float
-    knee: float
-    """Misfit costs weight * log(1 + misfit / knee), so a state must remove a share of it."""
-    sharpness: float
-    """The price of a unit of entropy in cells that fit."""
-    temperature: float
-    bar: float
-    """The rank to beat."""
-
-
 @lean_kernel
 def anneal(
     tables: Ints,
@@ -428,11 +477,12 @@ def anneal(
     free: Ints,
     noise: float,
     objective: Objective,
-    moves: int,
+    moves: Moves,
+    count: int,
     random: Offsets,
     scratch: Scratch,
 ) -> tuple[int, int, int, float, float]:
-    """Change the `free` letters of `tables[0]` until it fits and beats the bar, or moves run out.
+    """Make up to `count` moves on the `free` letters of `tables[0]`, until it beats the bar.
 
     Returns its size, the moves made, how many of them were judged, its misfit and its rank.
     """
@@ -440,13 +490,14 @@ def anneal(
     order, number = scratch.work[2], scratch.work[3]
     cost = misfit = rank = math.inf
     judged = 0
-    for move in range(moves + 1):
+    for move in range(count + 1):
         for state in range(size):
             for letter in range(table.shape[1]):
                 draft[state, letter] = table[state, letter]
-        start = _mutate(draft, size, size < objective.most_states, free, random) if move else 0
+        choices = moves.all if size < objective.most_states else moves.same_size
+        start = _mutate(draft, size, choices, free, random) if move else 0
         states = _renumber(draft, size + 1, start, trial, order, number)
-        price = _edges(trial, states, free, order)
+        price = _edges(trial, states, free, objective.reset_price, order)
         limit = cost - objective.temperature * math.log((_draw(random, 1 << 30) + 1) / (1 << 30))
         if price + states > limit:
             continue
@@ -456,10 +507,10 @@ def anneal(
                 same &= trial[state, letter] == table[state, letter]
         if same:
             continue
-        wrong = _misfit(trial, states, nodes, kinds, constraints, noise, scratch)
+        wrong = _misfit(trial, states, nodes, kinds, constraints, noise, objective, scratch)
         judged += 1
-        if objective.sharpness:
-            price += objective.sharpness * _entropy(scratch.counts, states * table.shape[1])
+        if objective.entropy_price:
+            price += objective.entropy_price * _entropy(scratch.counts, states * table.shape[1])
         total = price + states + objective.weight * math.log(1 + wrong / objective.knee)
         wins = wrong == 0 and states * STATE_RANK + price < objective.bar
         if wins or total <= limit:
@@ -470,4 +521,4 @@ def anneal(
                     table[state, letter] = trial[state, letter]
             if wins:
                 return size, move, judged, misfit, rank
-    return size, moves, judged, misfit, rank
+    return size, count, judged, misfit, rank

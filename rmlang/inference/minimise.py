@@ -9,25 +9,13 @@ from rmlang.inference.evidence.prefix_tree import ASSUMPTIONS, WHOLE, PrefixTree
 from rmlang.inference.evidence.problem import Problem
 from rmlang.inference.exact import encoding
 from rmlang.inference.observations import Constraints, Nodes
-from rmlang.inference.search.annealer import Search
+from rmlang.inference.search.annealer import Annealer
+from rmlang.inference.search.rounds import Proposers, Search
+from rmlang.inference.search.shrinking import separate_rewards, shrink
+from rmlang.inference.tuning import TUNING
 from rmlang.model.alphabet import EMPTY
 from rmlang.model.arrays import Ints
 from rmlang.model.sample import Sample
-
-# Budgets for the search, in nodes and cells visited.
-_FIRST_TRY = 20e6
-_FIND = 700e6
-_OVERTIME = 6
-"""How many times `_FIND` a search may take while it keeps coming closer."""
-_SHRINK = 100e6
-_GLANCE = 1e5
-"""For another assumption than the one in force, times the square of the states, up to 7."""
-_PATIENCE = 3
-_PROVE = 20_000
-"""In the solvers' units."""
-_DECIDABLE = 16
-"""Up to this `max_states`, a solver may soon show that nothing fits."""
-_SMALL_TREE = 2000
 
 
 @dataclass(eq=False)
@@ -44,10 +32,17 @@ class View:
 class Minimiser:
     """Prefers the strongest assumption, unless a weaker one saves a state."""
 
-    def __init__(self, noise: float, most_states: int, proof_effort: float, effort: float) -> None:
-        self._noise, self._most_states = noise, most_states
+    def __init__(
+        self,
+        noise: float,
+        most_states: int,
+        proof_effort: float,
+        effort: float,
+        proposers: Proposers,
+    ) -> None:
+        self._noise, self._most_states, self._proposers = noise, most_states, proposers
         self._proof_effort, self._effort = proof_effort, effort
-        self._patience = round(_PATIENCE + 2 * (effort - 1))
+        self._patience = round(TUNING.patience + TUNING.patience_per_effort * (effort - 1))
         self._views = [View(PrefixTree(gap, noise)) for gap in ASSUMPTIONS]
         self.view = self._views[0]
         """The view that the last table was found in."""
@@ -66,21 +61,21 @@ class Minimiser:
         if not (found := self._any_table(sample, constraints, start)):
             return None
         first, search = found
-        self.view, best = first, self._improved(first, search)
+        self.view, best = first, self._improved(first, search.annealer)
         for view in self._views:
             # Long traces rarely refute an assumption outright: the table would just keep growing.
             stronger = view.tree.gap < self.view.tree.gap
             weaker = view.tree.gap > self.view.tree.gap and len(best) > max(len(start), 1)
-            if view.tree.gap == WHOLE and len(sample.letters) > _SMALL_TREE:
+            if view.tree.gap == WHOLE and len(sample.letters) > TUNING.uncompressed_steps:
                 continue
             most = len(best) - weaker
             if (stronger or weaker) and view is not first and most >= view.fewest_states:
                 if not self._holds(view, sample):
                     continue
                 search = self._search(view, sample, constraints, best, most)
-                search.find(_GLANCE * min(most, 7) ** 2 * self._effort)
-                if search.best:
-                    self.view, best = view, self._improved(view, search)
+                size = min(most, TUNING.other_assumption_states)
+                if search.find(TUNING.other_assumption * size**2 * self._effort):
+                    self.view, best = view, self._improved(view, search.annealer)
         return best
 
     @property
@@ -103,27 +98,30 @@ class Minimiser:
                 search = searches[view] = self._search(
                     view, sample, constraints, start, self._most_states
                 )
-                search.find(_FIRST_TRY * (4 * self._effort if len(searches) == 1 else 1))
-                if search.best:
+                in_force = TUNING.first_try_in_force * self._effort
+                if search.find(in_force if len(searches) == 1 else TUNING.first_try):
                     return view, search
-                if _fewest_by_rewards(search.problem.nodes, self._noise) > self._most_states:
+                if _fewest_by_rewards(view.tree.nodes, self._noise) > self._most_states:
                     return None
         for place, (view, search) in enumerate(searches.items()):
-            if self._most_states <= _DECIDABLE:
-                answer = encoding.solve(search.problem, self._most_states, 5 * _PROVE)
+            if self._most_states <= TUNING.decidable_states:
+                answer = encoding.solve(search.annealer.problem, self._most_states, TUNING.decide)
                 if not isinstance(answer, str):
-                    search.offer(answer)
+                    search.annealer.offer(answer)
                 elif answer == "none":
                     continue
-            budget = _FIND * (1 + self._effort) / 2 / 4**place
-            search.find(budget)
-            while not search.best and search.work < (
-                overtime := min(self._patience * search.progress_at, _OVERTIME * _FIND / 4**place)
-            ):
-                search.find(overtime)
-            if search.best:
+            if self._persist(search, TUNING.find / TUNING.find_divisor**place):
                 return view, search
         return None
+
+    def _persist(self, search: Search, budget: float) -> bool:
+        """Whether a table is found within the budget, or in overtime while one seems nearer."""
+        work = budget * (1 + self._effort) / 2
+        while not search.find(work):
+            work = min(self._patience * search.progress_at, TUNING.overtime * budget)
+            if search.annealer.work >= work:
+                return False
+        return True
 
     def _search(
         self, view: View, sample: Sample, constraints: Constraints, start: Ints, most: int
@@ -131,27 +129,31 @@ class Minimiser:
         idle = sample.alphabet.number[EMPTY] if view.tree.gap == 0 else None
         problem = Problem.of(view.tree.nodes, constraints, self._noise, idle)
         self._searches += 1
-        return Search(problem, problem.adopt(start), most, seed=self._searches)
+        return Search(problem, problem.adopt(start), most, self._searches, self._proposers)
 
-    def _improved(self, view: View, search: Search) -> Ints:
-        nodes = len(search.problem.nodes.parent)
-        budget = _PROVE * self._proof_effort * self._effort**2
-        table = search.shrink(view.fewest_states, _PATIENCE, _SHRINK)
+    def _improved(self, view: View, annealer: Annealer) -> Ints:
+        nodes = len(annealer.problem.nodes.parent)
+        budget = TUNING.prove * self._proof_effort * self._effort**2
+        table = shrink(annealer, view.fewest_states, TUNING.patience, TUNING.shrink)
         while len(table) > view.fewest_states:
-            if 0 < view.unproved[0] < len(table) and nodes < 2 * view.unproved[1]:
+            tried_states, tried_nodes = view.unproved
+            if 0 < tried_states < len(table) and nodes < TUNING.proof_retry_growth * tried_nodes:
                 break
-            answer = encoding.solve(search.problem, len(table) - 1, budget)
+            answer = encoding.solve(annealer.problem, len(table) - 1, budget)
             if not isinstance(answer, str):
-                search.offer(answer)
-                table = search.shrink(view.fewest_states, _PATIENCE, _SHRINK)
+                annealer.offer(answer)
+                table = shrink(annealer, view.fewest_states, TUNING.patience, TUNING.shrink)
             elif answer == "none":
                 view.fewest_states = len(table)
             else:
                 view.unproved = (len(table) - 1, nodes)
                 break
         if len(table) > view.fewest_states and self._effort > 1:
-            table = search.shrink(view.fewest_states, self._patience, 2 * _SHRINK * self._effort)
-        return search.sharpen(_SHRINK * self._effort / 4) if self._noise else table
+            work = TUNING.long_shrink * self._effort
+            table = shrink(annealer, view.fewest_states, self._patience, work)
+        if self._noise:
+            table = separate_rewards(annealer, TUNING.separate_rewards * self._effort)
+        return table
 
 
 def _fewest_by_rewards(nodes: Nodes, noise: float) -> int:

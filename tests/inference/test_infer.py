@@ -1,4 +1,5 @@
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -251,7 +252,7 @@ def test_the_same_samples_give_the_same_machine():
 def test_minimal_needs_a_proof(monkeypatch):
     sample = sample_of(ABC, record(sequence([0, 1, 2], 3), 100, 10))
     assert Inference().fit(sample).minimal
-    monkeypatch.setattr(minimise, "_PROVE", 1)
+    monkeypatch.setattr(minimise, "TUNING", replace(minimise.TUNING, prove=1))
     assert not Inference().fit(sample).minimal
     assert Inference(proof_effort=1e5).fit(sample).minimal
     assert Inference(prove=True).fit(sample).minimal

@@ -5,17 +5,17 @@ from benchmarks.recordings import alphabet_of, dense, sample_of, words
 from rmlang.inference.evidence.advice import joined
 from rmlang.inference.evidence.prefix_tree import WHOLE, PrefixTree
 from rmlang.inference.evidence.problem import Problem
-from rmlang.inference.evidence.working_set import WorkingSet
-from rmlang.inference.search.state_merging import Folder
+from rmlang.inference.search.rounds import Search
+from rmlang.inference.search.state_merging import StateMerging
 
 
-def folder_for(episodes, noise, most_states, random):
+def merging_for(episodes, noise, most_states, random):
     tree = PrefixTree(WHOLE, noise)
     tree.read(sample_of(alphabet_of("abcd"), episodes))
     problem = Problem.of(tree.nodes, joined([], 4), noise, None)
-    paths = WorkingSet(problem)
-    paths.include_first(len(tree.nodes.parent))
-    return Folder(problem, paths, most_states, random)
+    search = Search(problem, problem.blank(), most_states, 0, {})
+    search.random = random
+    return StateMerging(search)
 
 
 def recorded(seed, noise):
@@ -29,10 +29,10 @@ def recorded(seed, noise):
 
 @pytest.mark.parametrize("noise", [0.0, 0.5])
 @pytest.mark.parametrize("seed", range(4))
-def test_frequent_rewards_fold_into_the_true_machine(seed, noise):
+def test_frequent_rewards_merge_into_the_true_machine(seed, noise):
     truth, episodes, random = recorded(seed, noise)
-    folder = folder_for(episodes, noise, 64, random)
-    tables = [folder.attempt(10**7)[0] for _ in range(10)]
+    merging = merging_for(episodes, noise, 64, random)
+    tables = [merging.attempt(10**7) for _ in range(10)]
     assert tables[0] is None, "one try confirms nothing"
     table = next(one for one in tables if one is not None).tolist()
     twin = {0: 0}
@@ -44,7 +44,7 @@ def test_frequent_rewards_fold_into_the_true_machine(seed, noise):
 
 
 @pytest.mark.parametrize(("most_states", "work"), [(8, 10**7), (64, 100)])
-def test_folding_keeps_to_its_limits(most_states, work):
+def test_merging_keeps_to_its_limits(most_states, work):
     _, episodes, random = recorded(0, 0.0)
-    folder = folder_for(episodes, 0.0, most_states, random)
-    assert all(folder.attempt(work)[0] is None for _ in range(10))
+    merging = merging_for(episodes, 0.0, most_states, random)
+    assert all(merging.attempt(work) is None for _ in range(10))

@@ -6,7 +6,7 @@ import numpy as np
 
 from rmlang.inference import kernels
 from rmlang.inference.evidence.steps import locate, step_count, steps_from, walk
-from rmlang.inference.observations import END, NEGATIVE, POSITIVE, Constraints
+from rmlang.inference.observations import NEGATIVE, POSITIVE, Constraints
 from rmlang.inference.verdicts import Refutation
 from rmlang.model.advice import Advice
 from rmlang.model.alphabet import Alphabet
@@ -74,22 +74,3 @@ def forbidden_signs(table: Ints, flags: Ints, constraints: Constraints) -> Ints:
     work = np.zeros((2, len(table) * len(constraints.next)), np.int32)
     kernels.forbid(table, len(table), flags, constraints, forbidden, work)
     return forbidden
-
-
-def product(table: Ints, constraints: Constraints, most_states: int) -> Ints | None:
-    """A table that also follows every advice, and so is compatible if no step refutes one."""
-    targets, moves = table.tolist(), constraints.next.tolist()
-    number = {(0, *constraints.starts.tolist()): 0}
-    states, rows = list(number), []
-    for own, *others in states:
-        row = []
-        for letter, target in enumerate(targets[own]):
-            after = (target, *(moves[other][letter] for other in others))
-            if target != END and after not in number:
-                number[after] = len(states)
-                states.append(after)
-            row.append(number.get(after, END))
-        rows.append(row)
-        if len(states) > most_states:
-            return None
-    return np.array(rows, np.int32)

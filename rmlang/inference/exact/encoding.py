@@ -8,9 +8,8 @@ from rmlang.inference.evidence.problem import Problem
 from rmlang.inference.exact.solvers import Solver, solver_for
 from rmlang.inference.kernels import signs
 from rmlang.inference.observations import END, ENDED, NEGATIVE, POSITIVE, STAYS, WENT_ON
+from rmlang.inference.tuning import TUNING
 from rmlang.model.arrays import Ints
-
-_NEW_WITNESSES = 3
 
 
 def solve(problem: Problem, states: int, budget: float) -> Ints | Literal["none", "unknown"]:
@@ -22,7 +21,7 @@ def solve(problem: Problem, states: int, budget: float) -> Ints | Literal["none"
         table = problem.blank(states)
         while len(witnesses := problem.witnesses(table)):
             solver.spent += 100 + len(problem.nodes.parent) / 100
-            for node in witnesses[:_NEW_WITNESSES].ravel().tolist():
+            for node in witnesses[: TUNING.solver_counterexamples].ravel().tolist():
                 encoding.add_path(node, budget)
             answer = solver.solve(budget)
             if not answer:

@@ -1,4 +1,4 @@
-"""Tables that spell out one path with new states.
+"""Proposes tables that spell out one path with new states.
 
 Annealing adds a state at a time, so it misses a branch whose states explain nothing until all of
 them are there. Yet such a branch is often simply the shortest path that the table gets wrong.
@@ -10,16 +10,40 @@ from itertools import combinations
 import numpy as np
 
 from rmlang.inference.evidence.problem import Problem
+from rmlang.inference.search.rounds import Proposer, Turn
+from rmlang.inference.tuning import TUNING
 from rmlang.model.arrays import Ints
 
-_LONGEST = 32
-_LONGEST_REJOINING = 4
+
+class Grafting(Proposer):
+    """A share is one graft, on the last machine or on what the graft before made of it."""
+
+    def propose(self, shares: int) -> Turn:
+        problem, annealer, table = self.problem, self.annealer, self.search.start
+        nodes = problem.nodes
+        best_paid = np.flatnonzero(nodes.high[1:] >= nodes.high[1:].max() - problem.noise) + 1
+        nearest_best = int(best_paid[nodes.depth[best_paid].argmin()])
+        for _ in range(shares):
+            ends = dict.fromkeys([*problem.witnesses(table)[:1].ravel().tolist(), nearest_best])
+            tried = []
+            for node in ends:
+                for graft in _grafts(problem, table, node, annealer.most_states):
+                    yield from annealer.judge(graft)
+                    tried.append(graft)
+            if not tried:
+                return
+            # Judging them has enlarged the working set, so their misfits do not compare yet.
+            misfits = []
+            for graft in tried:
+                yield from annealer.judge(graft)
+                misfits.append(annealer.misfit * TUNING.graft_state_factor ** len(graft))
+            table = yield from annealer.repair(tried[int(np.argmin(misfits))])
 
 
-def grafts(problem: Problem, table: Ints, node: int, most_states: int) -> Iterator[Ints]:
+def _grafts(problem: Problem, table: Ints, node: int, most_states: int) -> Iterator[Ints]:
     """The path to `node` as a chain of its own, perhaps with a stretch in any order; or as a branch
     from any state along it. A short branch may also lead back to any state."""
-    if problem.nodes.depth[node] > _LONGEST:
+    if problem.nodes.depth[node] > TUNING.longest_graft:
         return
     word: list[int] = []
     while node := problem.nodes.parent[node]:
@@ -35,7 +59,8 @@ def grafts(problem: Problem, table: Ints, node: int, most_states: int) -> Iterat
         rest = word[place:]
         if len(table) + len(rest) <= most_states:
             yield _with_branch(problem, table, state, rest)
-        for length in range(1, min(len(rest), _LONGEST_REJOINING, most_states - len(table) + 1)):
+        too_long = min(len(rest), TUNING.longest_rejoining, most_states - len(table) + 1)
+        for length in range(1, too_long):
             branched = _with_branch(problem, table, state, rest[:length])
             for target in range(len(table)):
                 branched[-1, rest[length]] = target
