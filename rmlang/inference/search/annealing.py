@@ -4,15 +4,6 @@ from rmlang.inference.search.rounds import Proposer, Turn
 from rmlang.inference.tuning import TUNING
 
 
-class LocalAnnealing(Proposer):
-    """Looks near the last machine, which a new counterexample seldom changes much."""
-
-    def propose(self, shares: int) -> Turn:
-        search = self.search
-        for price in TUNING.local_prices:
-            search.current = yield from self.annealer.grow(search.current, price, shares)
-
-
 class Annealing(Proposer):
     """Sheds the states that explain little, then adds states for as long as a fit seems near."""
 
