@@ -6,7 +6,17 @@ import sys
 
 from benchmarks.harness import show
 
-TOPICS = ("speed", "given", "hidden", "active", "inference", "ltl", "stepped", "experiments")
+TOPICS = (
+    "speed",
+    "given",
+    "hidden",
+    "active",
+    "inference",
+    "ablation",
+    "ltl",
+    "stepped",
+    "experiments",
+)
 
 topics = sys.argv[1:] or TOPICS
 if len(topics) > 1:
