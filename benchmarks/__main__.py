@@ -7,15 +7,8 @@ import sys
 from benchmarks.harness import show
 
 TOPICS = (
-    "speed",
-    "given",
-    "hidden",
-    "active",
-    "inference",
-    "ablation",
-    "ltl",
-    "stepped",
-    "experiments",
+    *("speed", "given", "hrm", "hidden", "active", "inference", "ablation"),
+    *("ltl", "stepped", "plugins", "experiments"),
 )
 
 topics = sys.argv[1:] or TOPICS

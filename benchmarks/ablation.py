@@ -22,9 +22,9 @@ from benchmarks.recordings import (
     task,
     words,
 )
-from rmlang.inference.infer import Inference
-from rmlang.inference.search.proposers import PROPOSERS
-from rmlang.inference.verdicts import Fit
+from rmlang.machine_inference.infer import Inference
+from rmlang.machine_inference.search.proposers import PROPOSERS
+from rmlang.machine_inference.verdicts import Fit
 from rmlang.model.advice import Advice
 from rmlang.model.dfa import Dfa
 from rmlang.model.sample import Sample

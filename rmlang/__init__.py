@@ -1,6 +1,5 @@
 """A language and compiler for reinforcement learning with reward machines."""
 
-import rmlang.inference  # TEMP
 from rmlang.api.display import install_views
 from rmlang.diagnostics import RmlangError
 from rmlang.version import VERSION

@@ -1,7 +1,7 @@
 import pytest
 
-from rmlang.inference.plugged import METHODS
 from rmlang.learning.algorithms.catalogue import ALGORITHMS
+from rmlang.machine_inference.plugged import METHODS
 
 
 @pytest.fixture(autouse=True)

@@ -11,7 +11,7 @@ ROOT = Path(__file__).parents[1]
 
 INTERRUPTED_SOLVER = """
 import itertools, math, os, signal
-from rmlang.inference.exact.solvers import solver_for
+from rmlang.machine_inference.exact.solvers import solver_for
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT})

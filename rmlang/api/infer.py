@@ -12,9 +12,9 @@ from typing import Any
 from rmlang import limits
 from rmlang.diagnostics import Diagnostic, RmlangError, did_you_mean, error, warning
 from rmlang.files.traces import Traces, read_traces, traces_of
-from rmlang.inference.plugged import METHODS, Method, PluggedInference
-from rmlang.inference.time_outs import TimeOuts, time_outs
-from rmlang.inference.verdicts import Conflict, Fit, GaveUp, Refutation
+from rmlang.machine_inference.plugged import METHODS, Method, PluggedInference
+from rmlang.machine_inference.time_outs import TimeOuts, time_outs
+from rmlang.machine_inference.verdicts import Conflict, Fit, GaveUp, Refutation
 from rmlang.model.advice import Advice
 from rmlang.model.alphabet import EMPTY
 from rmlang.model.dfa import Dfa
@@ -26,7 +26,7 @@ from rmlang.model.spec import Spec
 from rmlang.views.automata.source import machine_source
 from rmlang.views.layout import counted
 lazy from rmlang.api.load import load
-lazy from rmlang.inference.infer import Inference, explain
+lazy from rmlang.machine_inference.infer import Inference, explain
 
 type AdviceSource = (
     str | PathLike[str] | Spec | Advice | Dfa | Iterable[Advice | Dfa] | Mapping[str, Advice | Dfa]

@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Callable
 
 from rmlang.diagnostics import error
-from rmlang.inference.plugged import METHODS, Method
 from rmlang.learning.algorithms.catalogue import ALGORITHMS
 from rmlang.learning.plugins.signature import settings_of
+from rmlang.machine_inference.plugged import METHODS, Method
 from rmlang.model.algorithm import Algorithm, always, never
 from rmlang.model.settings import standard
 lazy from rmlang.learning.plugins.learner import PluggedLearner

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from rmlang.inference.plugged import METHODS, Method
 from rmlang.learning.algorithms.catalogue import catalogue
+from rmlang.machine_inference.plugged import METHODS, Method
 from rmlang.model.algorithm import Algorithm, Learn
 from rmlang.model.spec import Constant, Spec
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from rmlang.diagnostics import error
 from rmlang.faults import fault
-lazy from rmlang.inference.plugged import METHODS
 lazy from rmlang.learning.algorithms.registry import ALGORITHMS
+lazy from rmlang.machine_inference.plugged import METHODS
 
 _imported: dict[str, dict[str, tuple[Path, int]]] = {}
 """For each plugin, its own top-level modules: their file or folder, and its checksum on import."""

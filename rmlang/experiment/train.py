@@ -7,11 +7,11 @@ from dataclasses import replace
 
 from rmlang.experiment.job import Job
 from rmlang.experiment.setup import setup_for
-from rmlang.inference.plugged import METHODS
 from rmlang.jit import compiling
 from rmlang.learning.algorithms.registry import Learner
 from rmlang.learning.engine.experience import TaskLog
 from rmlang.learning.plugins.chance import globally_seeded
+from rmlang.machine_inference.plugged import METHODS
 from rmlang.model.results import Run
 from rmlang.model.settings import changed_settings
 

@@ -56,9 +56,9 @@ def by_guards(dfa):
     return accepts
 
 
-@pytest.mark.parametrize("long_errand", [8, 0])
-def test_random_formulas_are_right_and_minimal(long_errand, monkeypatch):
-    monkeypatch.setattr("rmlang.compiler.formulas.spot.writing._LONG_ERRAND", long_errand)
+@pytest.mark.parametrize("long_sequence", [8, 0])
+def test_random_formulas_are_right_and_minimal(long_sequence, monkeypatch):
+    monkeypatch.setattr("rmlang.compiler.formulas.spot.writing._LONG_SEQUENCE", long_sequence)
     rng = random.Random(0)
     for _ in range(120):
         formula = random_ltl(rng, 4, "abcdef")

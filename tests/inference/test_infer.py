@@ -15,14 +15,14 @@ from benchmarks.recordings import (
     task,
     words,
 )
-from rmlang.inference import minimise
-from rmlang.inference.evidence.advice import Watch, joined
-from rmlang.inference.evidence.prefix_tree import WHOLE, PrefixTree
-from rmlang.inference.evidence.problem import Problem
-from rmlang.inference.exact import encoding
-from rmlang.inference.hypothesis import Hypothesis
-from rmlang.inference.infer import Inference, explain
-from rmlang.inference.verdicts import Conflict, Fit, GaveUp, Refutation
+from rmlang.machine_inference import minimise
+from rmlang.machine_inference.evidence.advice import Watch, joined
+from rmlang.machine_inference.evidence.prefix_tree import WHOLE, PrefixTree
+from rmlang.machine_inference.evidence.problem import Problem
+from rmlang.machine_inference.exact import encoding
+from rmlang.machine_inference.hypothesis import Hypothesis
+from rmlang.machine_inference.infer import Inference, explain
+from rmlang.machine_inference.verdicts import Conflict, Fit, GaveUp, Refutation
 from rmlang.model.advice import Advice
 from rmlang.model.alphabet import Alphabet
 from rmlang.model.dfa import Dfa

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 from benchmarks.ablation import FAMILIES, attempt, without
-from rmlang.inference.evidence.advice import joined
-from rmlang.inference.evidence.prefix_tree import WHOLE, PrefixTree
-from rmlang.inference.evidence.problem import Problem
-from rmlang.inference.infer import Inference
-from rmlang.inference.search import rounds
-from rmlang.inference.search.proposers import PROPOSERS
-from rmlang.inference.search.rounds import Proposer, Search
-from rmlang.inference.tuning import TUNING, Stage
+from rmlang.machine_inference.evidence.advice import joined
+from rmlang.machine_inference.evidence.prefix_tree import WHOLE, PrefixTree
+from rmlang.machine_inference.evidence.problem import Problem
+from rmlang.machine_inference.infer import Inference
+from rmlang.machine_inference.search import rounds
+from rmlang.machine_inference.search.proposers import PROPOSERS
+from rmlang.machine_inference.search.rounds import Proposer, Search
+from rmlang.machine_inference.tuning import TUNING, Stage
 
 
 @pytest.mark.parametrize(

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from benchmarks.recordings import alphabet_of, dense, sample_of, words
-from rmlang.inference.evidence.advice import joined
-from rmlang.inference.evidence.prefix_tree import WHOLE, PrefixTree
-from rmlang.inference.evidence.problem import Problem
-from rmlang.inference.search.rounds import Search
-from rmlang.inference.search.state_merging import StateMerging
+from rmlang.machine_inference.evidence.advice import joined
+from rmlang.machine_inference.evidence.prefix_tree import WHOLE, PrefixTree
+from rmlang.machine_inference.evidence.problem import Problem
+from rmlang.machine_inference.search.rounds import Search
+from rmlang.machine_inference.search.state_merging import StateMerging
 
 
 def merging_for(episodes, noise, most_states, random):

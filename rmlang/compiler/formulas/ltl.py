@@ -2,7 +2,7 @@
 
 from rmlang.compiler.formulas.spot import process
 from rmlang.compiler.formulas.spot.reading import read_automaton
-from rmlang.compiler.formulas.spot.writing import SpotFormula, has_long_errand
+from rmlang.compiler.formulas.spot.writing import SpotFormula, has_long_sequence
 from rmlang.diagnostics import error
 from rmlang.model.languages import Combination, Complement, Language
 from rmlang.syntax.ast.formulas import Binary, Junction, Ltl, Unary, is_temporal
@@ -21,7 +21,7 @@ def ltl_in_parts(formula: Ltl) -> Language:
 
 def ltl_whole(formula: Ltl) -> Language:
     """For when the product is needed, since Spot builds it faster."""
-    return _split(formula, {}) if has_long_errand(formula) else _translated(formula, {})
+    return _split(formula, {}) if has_long_sequence(formula) else _translated(formula, {})
 
 
 def _split(formula: Ltl, answers: dict[str, bytes]) -> Language:

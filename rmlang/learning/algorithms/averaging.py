@@ -13,12 +13,12 @@ from rmlang.learning.algorithms.srmi import NEEDED_NOISE
 from rmlang.model.alphabet import EMPTY
 from rmlang.model.arrays import Floats, Ints
 from rmlang.model.settings import standard
-lazy from rmlang.inference.verdicts import Conflict, GaveUp
 lazy from rmlang.learning.engine import records
 lazy from rmlang.learning.engine.experience import Episodes
 lazy from rmlang.learning.engine.loop import Loop
 lazy from rmlang.learning.engine.stages import Stage
 lazy from rmlang.learning.exploration.words import Word
+lazy from rmlang.machine_inference.verdicts import Conflict, GaveUp
 lazy from rmlang.model.results import Learned
 lazy from rmlang.model.sample import End, Sample
 

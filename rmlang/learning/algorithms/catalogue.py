@@ -1,6 +1,5 @@
 """The registries, with the built-in algorithms in them. Importing this loads no kernel."""
 
-from rmlang.inference.plugged import METHODS
 from rmlang.learning.algorithms import (  # noqa: F401 (each registers itself)
     active,
     advisorl,
@@ -12,6 +11,7 @@ from rmlang.learning.algorithms import (  # noqa: F401 (each registers itself)
     srmi,
 )
 from rmlang.learning.algorithms.registry import ALGORITHMS as ALGORITHMS
+from rmlang.machine_inference.plugged import METHODS
 from rmlang.model.algorithm import Catalogue
 from rmlang.model.settings import OWN_INFERENCE
 

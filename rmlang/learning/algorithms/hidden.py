@@ -5,16 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from rmlang.diagnostics import Diagnostic
-from rmlang.inference.plugged import PluggedInference
 from rmlang.learning.algorithms.learner import Q_SETTINGS, LoopLearner
 from rmlang.learning.algorithms.registry import Given
+from rmlang.machine_inference.plugged import PluggedInference
 from rmlang.model.advice import Advice
 from rmlang.model.machine import RewardMachine
-lazy from rmlang.inference.explain import explain
-lazy from rmlang.inference.infer import Inference
-lazy from rmlang.inference.verdicts import Conflict, Fit, GaveUp
 lazy from rmlang.learning.engine.experience import kept_episodes
 lazy from rmlang.learning.engine.loop import Loop
+lazy from rmlang.machine_inference.explain import explain
+lazy from rmlang.machine_inference.infer import Inference
+lazy from rmlang.machine_inference.verdicts import Conflict, Fit, GaveUp
 lazy from rmlang.model.payoffs import Payoffs
 lazy from rmlang.model.results import Event, Learned
 lazy from rmlang.model.sample import Sample

@@ -16,7 +16,6 @@ from rmlang.learning.algorithms.hidden import HiddenMachineLearner
 from rmlang.learning.algorithms.registry import Given
 from rmlang.model.advice import Advice
 from rmlang.model.alphabet import EMPTY
-lazy from rmlang.inference.verdicts import Fit
 lazy from rmlang.learning.engine.loop import Loop
 lazy from rmlang.learning.engine.stages import Episode
 lazy from rmlang.learning.exploration.activities import (
@@ -27,6 +26,7 @@ lazy from rmlang.learning.exploration.activities import (
 )
 lazy from rmlang.learning.exploration.options import OptionPlanner
 lazy from rmlang.learning.exploration.words import Word, WordSampler
+lazy from rmlang.machine_inference.verdicts import Fit
 lazy from rmlang.model.dfa import Dfa
 lazy from rmlang.model.payoffs import Payoffs
 lazy from rmlang.model.policy import Policy

@@ -10,7 +10,7 @@ from rmlang.model.algorithm import Algorithm
 from rmlang.model.machine import RewardMachine
 from rmlang.model.settings import Setting
 from rmlang.registry import Registry
-lazy from rmlang.inference.plugged import Method
+lazy from rmlang.machine_inference.plugged import Method
 lazy from rmlang.model.policy import Policy
 lazy from rmlang.model.python_policy import AnyPolicy
 lazy from rmlang.model.results import Event, Learned

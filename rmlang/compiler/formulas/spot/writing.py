@@ -6,9 +6,9 @@ until the end, when they are minimised:
 
 - Deadlines that overlap, as in `G(a -> F[0:20] b)`. Written flat, as `b | X b | X X b | …`, the
   nearer deadline absorbs the later one.
-- Long errands, as in `!c U (a & X(!c U …))`. A *guess* is an extra atom that says at which step an
-  until ends, or which side of a disjunction holds. With guesses the automaton has a state for each
-  goal, and with them projected away it is a nondeterministic automaton of the formula.
+- Long sequences, as in `!c U (a & X(!c U …))`. A *guess* is an extra atom that says at which step
+  an until ends, or which side of a disjunction holds. With guesses the automaton has a state for
+  each goal, and with them projected away it is a nondeterministic automaton of the formula.
 
 Spot 2.15 and 2.16 can also lose the target of an edge, and send it to the start instead. That needs
 a next of a Boolean operator, and a repeated subformula; it befalls about one in 5,000 random
@@ -35,7 +35,7 @@ from rmlang.syntax.ast.formulas import (
     labels_in,
 )
 
-_LONG_ERRAND = 8
+_LONG_SEQUENCE = 8
 """Open choices. Up to here Spot takes milliseconds, and each further one doubles that or more."""
 _FLAT_CHARACTERS = 1_000_000
 """Windows within windows multiply when they are written flat. Past this they stay as they are."""
@@ -66,7 +66,7 @@ class SpotFormula:
                 return op.join(f"({self._in_parts(operand)})" for operand in operands)
             case Binary("->" | "<->" as op, left, right):
                 return f"({self._in_parts(left)}){op}({self._in_parts(right)})"
-        if _is_long_errand(formula):  # Each guess must be tested near its goal.
+        if _is_long_sequence(formula):  # Each guess must be tested near its goal.
             return _whole(f"!m0&m1|m0&({self._guessing(formula)})")
         # Left to itself, Spot orders atoms by the formulas that it translated earlier.
         return _whole(f"!m0&m1|m0&({self._plain(formula)})", self._atoms.values())
@@ -132,11 +132,11 @@ class SpotFormula:
         return f"{nexts}({_whole(text) if self._wary else text})"
 
 
-def has_long_errand(formula: Ltl) -> bool:
+def has_long_sequence(formula: Ltl) -> bool:
     """Whether it is one, or combines one with others."""
     if isinstance(formula, Unary | Binary | Junction) and not formula.op.isalpha():
-        return any(map(has_long_errand, children(formula)))  # type: ignore[arg-type]
-    return _is_long_errand(formula)
+        return any(map(has_long_sequence, children(formula)))  # type: ignore[arg-type]
+    return _is_long_sequence(formula)
 
 
 def _whole(text: str, order: Iterable[str] = ()) -> str:
@@ -147,8 +147,8 @@ def _whole(text: str, order: Iterable[str] = ()) -> str:
     return f"({'|'.join(['m0|!m0|m1', *order])}) R ({text})"
 
 
-def _is_long_errand(formula: Ltl) -> bool:
-    return _choices(formula) > _LONG_ERRAND
+def _is_long_sequence(formula: Ltl) -> bool:
+    return _choices(formula) > _LONG_SEQUENCE
 
 
 def _choices(formula: Ltl) -> int:

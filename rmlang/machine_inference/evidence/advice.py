@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rmlang.inference import kernels
-from rmlang.inference.evidence.steps import locate, step_count, steps_from, walk
-from rmlang.inference.observations import NEGATIVE, POSITIVE, Constraints
-from rmlang.inference.verdicts import Refutation
+from rmlang.machine_inference import kernels
+from rmlang.machine_inference.evidence.steps import locate, step_count, steps_from, walk
+from rmlang.machine_inference.observations import NEGATIVE, POSITIVE, Constraints
+from rmlang.machine_inference.verdicts import Refutation
 from rmlang.model.advice import Advice
 from rmlang.model.alphabet import Alphabet
 from rmlang.model.arrays import Floats, Ints

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rmlang.inference import kernels
-from rmlang.inference.evidence.steps import step_count, steps_from
-from rmlang.inference.observations import Nodes
+from rmlang.machine_inference import kernels
+from rmlang.machine_inference.evidence.steps import step_count, steps_from
+from rmlang.machine_inference.observations import Nodes
 from rmlang.model.alphabet import EMPTY
 from rmlang.model.sample import Sample
 

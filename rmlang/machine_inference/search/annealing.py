@@ -1,7 +1,7 @@
 """Proposes tables by simulated annealing alone. A share is one sweep of moves at each price."""
 
-from rmlang.inference.search.rounds import Proposer, Turn
-from rmlang.inference.tuning import TUNING
+from rmlang.machine_inference.search.rounds import Proposer, Turn
+from rmlang.machine_inference.tuning import TUNING
 
 
 class Annealing(Proposer):

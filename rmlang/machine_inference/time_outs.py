@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rmlang.inference.verdicts import Conflict, Fit, GaveUp
+from rmlang.machine_inference.verdicts import Conflict, Fit, GaveUp
 from rmlang.model.arrays import Bools
 from rmlang.model.machine import RewardMachine
 from rmlang.model.sample import End, Sample
-lazy from rmlang.inference.kernels import allowed_means
+lazy from rmlang.machine_inference.kernels import allowed_means
 
 _PATTERN = 3
 """Fewer episodes than this may be alike by chance."""
@@ -121,9 +121,9 @@ def _ignores_labels(sample: Sample, cut: Bools) -> bool:
     seen = np.bincount(sample.letters[last[cut]], minlength=size)
     expected = usual * (seen.sum() / usual.sum())
     met = seen > 0
-    surprise = float(np.sum(seen[met] * np.log2(seen[met] / expected[met])))
+    divergence = float(np.sum(seen[met] * np.log2(seen[met] / expected[met])))
     # Chance alone gives under a bit for each letter.
-    return surprise < int(np.count_nonzero(usual)) + _PLAIN_BITS
+    return divergence < int(np.count_nonzero(usual)) + _PLAIN_BITS
 
 
 def _numbers(episodes: Bools) -> tuple[int, ...]:

@@ -4,11 +4,11 @@ from collections.abc import Hashable
 from itertools import combinations, product
 from typing import Literal
 
-from rmlang.inference.evidence.problem import Problem
-from rmlang.inference.exact.solvers import Solver, solver_for
-from rmlang.inference.kernels import signs
-from rmlang.inference.observations import END, ENDED, NEGATIVE, POSITIVE, STAYS, WENT_ON
-from rmlang.inference.tuning import TUNING
+from rmlang.machine_inference.evidence.problem import Problem
+from rmlang.machine_inference.exact.solvers import Solver, solver_for
+from rmlang.machine_inference.kernels import signs
+from rmlang.machine_inference.observations import END, ENDED, NEGATIVE, POSITIVE, STAYS, WENT_ON
+from rmlang.machine_inference.tuning import TUNING
 from rmlang.model.arrays import Ints
 
 

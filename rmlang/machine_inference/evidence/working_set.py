@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from rmlang.inference import kernels
-from rmlang.inference.evidence.problem import Problem
-from rmlang.inference.observations import ENDED, Nodes
 from rmlang.jit import lean_kernel
+from rmlang.machine_inference import kernels
+from rmlang.machine_inference.evidence.problem import Problem
+from rmlang.machine_inference.observations import ENDED, Nodes
 from rmlang.model.arrays import Bools, Ints
 
 

@@ -10,7 +10,7 @@ lazy import pysolvers
 lazy import z3
 lazy from pysat.solvers import Cadical153
 
-from rmlang.inference.kernels import allowed_means, clash
+from rmlang.machine_inference.kernels import allowed_means, clash
 
 _CONFLICTS_PER_CALL = 2000
 _RESOURCES_PER_UNIT = 4

@@ -9,9 +9,9 @@ from itertools import combinations
 
 import numpy as np
 
-from rmlang.inference.evidence.problem import Problem
-from rmlang.inference.search.rounds import Proposer, Turn
-from rmlang.inference.tuning import TUNING
+from rmlang.machine_inference.evidence.problem import Problem
+from rmlang.machine_inference.search.rounds import Proposer, Turn
+from rmlang.machine_inference.tuning import TUNING
 from rmlang.model.arrays import Ints
 
 

@@ -9,10 +9,10 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from rmlang.inference.observations import Nodes
-from rmlang.inference.search.rounds import Proposer, Search, Turn
-from rmlang.inference.tuning import TUNING
 from rmlang.jit import lean_kernel
+from rmlang.machine_inference.observations import Nodes
+from rmlang.machine_inference.search.rounds import Proposer, Search, Turn
+from rmlang.machine_inference.tuning import TUNING
 from rmlang.model.arrays import Ints
 
 Weights = NDArray[np.float32]

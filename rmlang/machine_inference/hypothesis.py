@@ -5,10 +5,10 @@ from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
 
-from rmlang.inference.evidence.advice import forbidden_signs
-from rmlang.inference.evidence.steps import step_count, steps_from, tally, walk
-from rmlang.inference.kernels import clash, signs
-from rmlang.inference.observations import END, ENDED, Cells, Constraints
+from rmlang.machine_inference.evidence.advice import forbidden_signs
+from rmlang.machine_inference.evidence.steps import step_count, steps_from, tally, walk
+from rmlang.machine_inference.kernels import clash, signs
+from rmlang.machine_inference.observations import END, ENDED, Cells, Constraints
 from rmlang.model.alphabet import EMPTY, Alphabet, Letter
 from rmlang.model.arrays import Bools, Floats, Ints
 from rmlang.model.machine import RewardMachine

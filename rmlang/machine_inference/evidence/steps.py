@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rmlang.inference.observations import END, ENDED, WENT_ON, Cells
 from rmlang.jit import lean_kernel
+from rmlang.machine_inference.observations import END, ENDED, WENT_ON, Cells
 from rmlang.model.arrays import Bools, Floats, Ints, Offsets
 from rmlang.model.sample import End, Sample
 

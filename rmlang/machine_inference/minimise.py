@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rmlang.inference import kernels
-from rmlang.inference.evidence.prefix_tree import ASSUMPTIONS, WHOLE, PrefixTree
-from rmlang.inference.evidence.problem import Problem
-from rmlang.inference.exact import encoding
-from rmlang.inference.observations import Constraints, Nodes
-from rmlang.inference.search.annealer import Annealer
-from rmlang.inference.search.rounds import Proposers, Search
-from rmlang.inference.search.shrinking import separate_rewards, shrink
-from rmlang.inference.tuning import TUNING
+from rmlang.machine_inference import kernels
+from rmlang.machine_inference.evidence.prefix_tree import ASSUMPTIONS, WHOLE, PrefixTree
+from rmlang.machine_inference.evidence.problem import Problem
+from rmlang.machine_inference.exact import encoding
+from rmlang.machine_inference.observations import Constraints, Nodes
+from rmlang.machine_inference.search.annealer import Annealer
+from rmlang.machine_inference.search.rounds import Proposers, Search
+from rmlang.machine_inference.search.shrinking import separate_rewards, shrink
+from rmlang.machine_inference.tuning import TUNING
 from rmlang.model.alphabet import EMPTY
 from rmlang.model.arrays import Ints
 from rmlang.model.sample import Sample

@@ -1,7 +1,7 @@
 """Proposes tables near the last machine, which a new counterexample seldom changes much."""
 
-from rmlang.inference.search.rounds import Proposer, Turn
-from rmlang.inference.tuning import TUNING
+from rmlang.machine_inference.search.rounds import Proposer, Turn
+from rmlang.machine_inference.tuning import TUNING
 
 
 class LocalAnnealing(Proposer):

@@ -7,7 +7,7 @@ and cells visited, so that results do not depend on the clock. Prices are in edg
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from rmlang.inference.kernels import Move
+from rmlang.machine_inference.kernels import Move
 
 
 @dataclass(frozen=True)

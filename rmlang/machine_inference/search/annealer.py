@@ -10,10 +10,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rmlang.inference import kernels
-from rmlang.inference.evidence.problem import Problem
-from rmlang.inference.evidence.working_set import WorkingSet
-from rmlang.inference.tuning import TUNING, Price
+from rmlang.machine_inference import kernels
+from rmlang.machine_inference.evidence.problem import Problem
+from rmlang.machine_inference.evidence.working_set import WorkingSet
+from rmlang.machine_inference.tuning import TUNING, Price
 from rmlang.model.arrays import Ints
 
 type Run = Generator[Ints, None, Ints]

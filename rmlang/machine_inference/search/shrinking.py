@@ -5,10 +5,10 @@ from itertools import combinations
 
 import numpy as np
 
-from rmlang.inference.observations import END, Cells
-from rmlang.inference.search.annealer import Annealer
-from rmlang.inference.search.state_graph import Graph, Scratch, merge, representatives
-from rmlang.inference.tuning import TUNING
+from rmlang.machine_inference.observations import END, Cells
+from rmlang.machine_inference.search.annealer import Annealer
+from rmlang.machine_inference.search.state_graph import Graph, Scratch, merge, representatives
+from rmlang.machine_inference.tuning import TUNING
 from rmlang.model.arrays import Ints
 
 

@@ -12,9 +12,9 @@ from functools import cached_property
 
 import numpy as np
 
-from rmlang.inference.evidence.problem import Problem
-from rmlang.inference.search.annealer import Annealer
-from rmlang.inference.tuning import TUNING, Stage
+from rmlang.machine_inference.evidence.problem import Problem
+from rmlang.machine_inference.search.annealer import Annealer
+from rmlang.machine_inference.tuning import TUNING, Stage
 from rmlang.model.arrays import Ints
 
 type Turn = Iterator[object]

@@ -4,8 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rmlang.inference import kernels
-from rmlang.inference.observations import END, ENDED, STAYS, WENT_ON, Cells, Constraints, Nodes
+from rmlang.machine_inference import kernels
+from rmlang.machine_inference.observations import (
+    END,
+    ENDED,
+    STAYS,
+    WENT_ON,
+    Cells,
+    Constraints,
+    Nodes,
+)
 from rmlang.model.arrays import Bools, Ints
 
 

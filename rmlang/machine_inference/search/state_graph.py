@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rmlang.inference.kernels import allowed_means
-from rmlang.inference.observations import ENDED, WENT_ON, Cells, Nodes
 from rmlang.jit import inline, lean_kernel
+from rmlang.machine_inference.kernels import allowed_means
+from rmlang.machine_inference.observations import ENDED, WENT_ON, Cells, Nodes
 from rmlang.model.arrays import Floats, Ints
 
 

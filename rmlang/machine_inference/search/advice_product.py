@@ -7,10 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from rmlang.inference.evidence.advice import joined
-from rmlang.inference.observations import END, ENDED, Constraints
-from rmlang.inference.search.rounds import Proposer, Search, Turn
-from rmlang.inference.tuning import TUNING
+from rmlang.machine_inference.evidence.advice import joined
+from rmlang.machine_inference.observations import END, ENDED, Constraints
+from rmlang.machine_inference.search.rounds import Proposer, Search, Turn
+from rmlang.machine_inference.tuning import TUNING
 from rmlang.model.arrays import Ints
 
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from rmlang.diagnostics import Diagnostic
-from rmlang.inference.evidence.steps import flags_of, locate, step_count
-from rmlang.inference.kernels import clash
-from rmlang.inference.observations import ENDED, WENT_ON
-from rmlang.inference.verdicts import Conflict, GaveUp
+from rmlang.machine_inference.evidence.steps import flags_of, locate, step_count
+from rmlang.machine_inference.kernels import clash
+from rmlang.machine_inference.observations import ENDED, WENT_ON
+from rmlang.machine_inference.verdicts import Conflict, GaveUp
 from rmlang.model.alphabet import format_letter
 from rmlang.model.arrays import Floats, Offsets
 from rmlang.model.sample import End, Sample

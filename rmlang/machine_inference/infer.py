@@ -6,19 +6,19 @@ from collections.abc import Sequence
 import numpy as np
 
 from rmlang import limits
-from rmlang.inference.evidence.advice import Watch, joined
-from rmlang.inference.evidence.prefix_tree import ASSUMPTIONS
-from rmlang.inference.evidence.steps import step_count
-from rmlang.inference.explain import conflict_at
-from rmlang.inference.explain import explain as explain
-from rmlang.inference.hypothesis import Hypothesis
-from rmlang.inference.minimise import Minimiser
-from rmlang.inference.observations import Constraints
-from rmlang.inference.search.proposers import PROPOSERS
-from rmlang.inference.search.rounds import Proposers
-from rmlang.inference.search.shrinking import states_left
-from rmlang.inference.tuning import TUNING
-from rmlang.inference.verdicts import Conflict, Fit, GaveUp, Refutation
+from rmlang.machine_inference.evidence.advice import Watch, joined
+from rmlang.machine_inference.evidence.prefix_tree import ASSUMPTIONS
+from rmlang.machine_inference.evidence.steps import step_count
+from rmlang.machine_inference.explain import conflict_at
+from rmlang.machine_inference.explain import explain as explain
+from rmlang.machine_inference.hypothesis import Hypothesis
+from rmlang.machine_inference.minimise import Minimiser
+from rmlang.machine_inference.observations import Constraints
+from rmlang.machine_inference.search.proposers import PROPOSERS
+from rmlang.machine_inference.search.rounds import Proposers
+from rmlang.machine_inference.search.shrinking import states_left
+from rmlang.machine_inference.tuning import TUNING
+from rmlang.machine_inference.verdicts import Conflict, Fit, GaveUp, Refutation
 from rmlang.model.advice import Advice
 from rmlang.model.alphabet import Alphabet
 from rmlang.model.sample import Sample

@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rmlang.inference.observations import (
+from rmlang.jit import inline, lean_kernel
+from rmlang.machine_inference.observations import (
     END,
     ENDED,
     NEGATIVE,
@@ -22,7 +23,6 @@ from rmlang.inference.observations import (
     Constraints,
     Nodes,
 )
-from rmlang.jit import inline, lean_kernel
 from rmlang.model.arrays import Bools, Floats, Ints, Offsets
 
 KINDS = 16

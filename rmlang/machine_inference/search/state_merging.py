@@ -6,11 +6,11 @@ a size is believed only once several tries have reached it and none has done bet
 
 import numpy as np
 
-from rmlang.inference.evidence.working_set import WorkingSet
-from rmlang.inference.kernels import KINDS
-from rmlang.inference.search.rounds import Proposer, Search, Turn
-from rmlang.inference.search.state_graph import Graph, Scoring, Scratch, red_blue
-from rmlang.inference.tuning import TUNING
+from rmlang.machine_inference.evidence.working_set import WorkingSet
+from rmlang.machine_inference.kernels import KINDS
+from rmlang.machine_inference.search.rounds import Proposer, Search, Turn
+from rmlang.machine_inference.search.state_graph import Graph, Scoring, Scratch, red_blue
+from rmlang.machine_inference.tuning import TUNING
 from rmlang.model.arrays import Ints
 
 

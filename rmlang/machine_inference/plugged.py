@@ -10,7 +10,7 @@ import numpy as np
 
 from rmlang.diagnostics import error
 from rmlang.faults import users_code
-from rmlang.inference.verdicts import Fit, Refutation
+from rmlang.machine_inference.verdicts import Fit, Refutation
 from rmlang.model.advice import Advice
 from rmlang.model.alphabet import Alphabet, Letter
 from rmlang.model.machine import RewardMachine
@@ -18,9 +18,9 @@ from rmlang.model.redaction import without_source_text
 from rmlang.model.sample import ENDINGS, End, Sample
 from rmlang.model.settings import OWN_INFERENCE
 from rmlang.registry import Registry
-lazy from rmlang.inference import walking
-lazy from rmlang.inference.bans import Watch
-lazy from rmlang.inference.observations import ENDED, WENT_ON, step_count, steps_from
+lazy from rmlang.machine_inference.evidence.advice import Watch
+lazy from rmlang.machine_inference.evidence.steps import step_count, steps_from, walk
+lazy from rmlang.machine_inference.observations import ENDED, WENT_ON
 
 type Episode = list[tuple[Letter, float, bool, bool]]
 
@@ -117,7 +117,7 @@ class PluggedInference:
         table = np.array(machine.next, np.int32, order="C")
         for _, letters, rewards, flags, first in steps_from(sample, self._read):
             cells = np.empty(len(letters), np.int32)
-            self._state = walking.walk(table, self._state, letters, first, cells)
+            self._state = walk(table, self._state, letters, first, cells)
             is_paid = np.isclose(machine.means.flat[cells], rewards, rtol=1e-9, atol=self._noise)
             against = np.where(machine.ends.flat[cells], WENT_ON, ENDED)
             self.mistakes += int(np.count_nonzero(~is_paid | (flags & against > 0)))
