@@ -26,10 +26,11 @@ class Registry[Entry](Mapping[str, Entry]):
         self._reserved.add(name)
         self._entries[name] = entry
 
-    def add(self, name: str, entry: Entry, module: str) -> None:
+    def add(self, name: str, entry: Entry, code: object) -> None:
         if name in self._reserved:
             message = f"`{name}` is the name of a built-in {self._what}"
             raise error(message, help=f"choose another, such as `my_{name}`")
+        module = getattr(code, "__module__", None) or ""
         self._entries[name] = self._by_module[name, module.partition(".")[0]] = entry
 
     def prefer(self, modules: Collection[str]) -> None:

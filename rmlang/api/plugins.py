@@ -36,7 +36,7 @@ def algorithm[Class: type](name: str, *, sees_machine: bool = False) -> Callable
             sees_machine=always if sees_machine else never,
             code=own,
         )
-        ALGORITHMS.add(name, entry, own.__module__)
+        ALGORITHMS.add(name, entry, own)
         return own
 
     return register
@@ -52,7 +52,7 @@ def inference[Function: Callable[..., object]](name: str) -> Callable[[Function]
     def register(function: Function) -> Function:
         if not callable(function):
             raise error(f"the inference method `{name}` must be a function of the episodes")
-        METHODS.add(name, Method(name, function), function.__module__)
+        METHODS.add(name, Method(name, function), function)
         return function
 
     return register

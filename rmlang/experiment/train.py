@@ -19,7 +19,7 @@ from rmlang.model.settings import changed_settings
 def train(job: Job, progress: Callable[[int], None] = lambda steps: None) -> list[Run]:
     """A run for each of the job's tasks. `progress` is told the steps taken so far, often."""
     if job.method and job.method.name not in METHODS:
-        METHODS.add(job.method.name, job.method, job.method.function.__module__)
+        METHODS.add(job.method.name, job.method, job.method.function)
     with globally_seeded(job.seed) if job.users_code else contextlib.nullcontext():
         started, on_kernels = time.perf_counter(), [0.0]
         # Only the first run in a process would pay for the kernels.

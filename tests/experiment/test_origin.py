@@ -10,7 +10,6 @@ import pytest
 
 import rmlang
 from rmlang import RmlangError
-from rmlang.experiment import plugins
 from rmlang.experiment.executors.payload import Payload
 from rmlang.experiment.provenance import Plugins, fingerprint_of
 
@@ -35,13 +34,11 @@ gymnasium.register("Till-v0", Till)
 @pytest.fixture
 def till(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", [*sys.path])
-    monkeypatch.setattr(plugins, "_imported", {})
     Path("till.py").write_text(TILL)
     Path("prices.py").write_text("PRICE = 1")
     Path("till.rm").write_text(f'environment gymnasium {{ id = "Till-v0" }}\n{OWN}')
     yield
-    del sys.modules["till"], sys.modules["prices"], gymnasium.registry["Till-v0"]
+    del sys.modules["prices"], gymnasium.registry["Till-v0"]
 
 
 def lake(label=None, **options):
