@@ -23,9 +23,9 @@ def cause(premise, conclusion, alphabet=None):
     return compile_cause(formula, read_ltl(conclusion), alphabet, formula.span).dfa
 
 
-@pytest.mark.parametrize("long_errand", [8, 0])
-def test_random_formulas_agree_with_their_definition(long_errand, monkeypatch):
-    monkeypatch.setattr("rmlang.compiler.formulas.spot.writing._LONG_ERRAND", long_errand)
+@pytest.mark.parametrize("long_sequence", [8, 0])
+def test_random_formulas_agree_with_their_definition(long_sequence, monkeypatch):
+    monkeypatch.setattr("rmlang.compiler.formulas.spot.writing._LONG_SEQUENCE", long_sequence)
     rng = random.Random(0)
     for _ in range(150):
         formula = random_ltl(rng, 3)

@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import gymnasium
 import pytest
 
 import rmlang
@@ -50,6 +51,27 @@ def test_a_format_1_folder_opens_whole():
         route.append(mdp.successor[outcome])
     assert tuple(route) == given.route
     assert [mdp.variables["x"].values[state] for state in route] == [1, 0, 1, 2]
+
+
+def test_a_folder_whose_spec_had_its_environment_written_in_opens_and_resumes(tmp_path):
+    folder = shutil.copytree(FORMAT_1.with_name("format-1-from-gymnasium"), tmp_path / "copy")
+    (stored,) = rmlang.open_run(folder)
+    text = (
+        'labels { far, "the goal" }\n'
+        'machine m { start s; final f; s -> t on far; t -> f on "the goal" reward 1 }\n'
+        "learn qrm { steps = 2000; seeds = 2 }"
+    )
+
+    def spec(text, horizon):
+        env = gymnasium.make("FrozenLake-v1", is_slippery=False)
+        label = lambda observation: {"far": observation == 2, "the goal": observation == 10}  # noqa: E731
+        return rmlang.from_gymnasium(env, label, text, discount=0.9, horizon=horizon)
+
+    for other in spec(text, 31), spec(text.replace("reward 1", "reward 2"), 30):
+        with pytest.raises(rmlang.RmlangError, match="is not the spec that"):
+            rmlang.run(other, resume=folder)
+    first, second = rmlang.run(spec(text, 30), resume=folder)
+    assert (first.curve, second.value) == (stored.curve, pytest.approx(0.9**3))
 
 
 def test_a_format_1_folder_reports_and_resumes(folder):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from gymnasium.error import InvalidAction, ResetNeeded
+lazy from gymnasium.error import InvalidAction, ResetNeeded
 
 from rmlang.learning.engine import records
 from rmlang.learning.engine.schedule import Schedule
