@@ -1,8 +1,9 @@
 """Exceptions from a user's own code, as diagnostics."""
 
+import contextlib
+import importlib
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from rmlang.diagnostics import RmlangError, Span, error
@@ -22,7 +23,7 @@ def fault(
     return error(f"{what}: {_cause(failure)}", span, help, notes)
 
 
-@contextmanager
+@contextlib.contextmanager
 def users_code(whose: str) -> Iterator[None]:
     """An exception inside becomes an error that shows the user's part of the traceback."""
     try:
@@ -37,7 +38,10 @@ def traced(whose: str, failure: BaseException) -> RmlangError:
     if isinstance(failure, RmlangError) and not report.stack:
         return RmlangError(*failure.diagnostics)
     notes = ["".join(report.format()).rstrip().replace("\n", "\n    ")] if report.stack else []
-    return error(f"{whose} failed: {_cause(failure).partition('\n')[0]}", notes=notes)
+    hint = failure.diagnostics[0].help if isinstance(failure, RmlangError) else None
+    if isinstance(failure, AttributeError) and failure.obj is None and "machine" in str(notes):
+        hint = "`problem.machine` is None unless the algorithm has `sees_machine=True`"
+    return error(f"{whose} failed: {_cause(failure).partition('\n')[0]}", help=hint, notes=notes)
 
 
 def _cause(failure: BaseException) -> str:
@@ -51,5 +55,5 @@ def _outside_rmlang(frames: traceback.StackSummary) -> list[traceback.FrameSumma
         frame
         for frame in frames
         if not (frame.filename.startswith("<frozen") or _PACKAGE in Path(frame.filename).parents)
-        and Path(frame.filename).name != "contextlib.py"
+        and frame.filename not in (contextlib.__file__, importlib.__file__)
     ]

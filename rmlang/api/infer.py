@@ -144,7 +144,7 @@ def _method(name: object) -> Method | None:
 def _by_method(inference: PluggedInference, recorded: Traces) -> Inferred:
     fit, steps = inference.fit(recorded.sample), len(recorded.sample.letters)
     warnings = [*recorded.warnings, *(_refuted(one, recorded) for one in fit.dropped)]
-    if wrong := inference.mistakes:
+    if wrong := fit.misfits:
         warnings.append(warning(f"this machine gets {wrong:,} of the {steps:,} steps wrong"))
     machine = fit.machine.over(fit.machine.alphabet.extended([EMPTY]))
     return Inferred(machine, False, (), tuple(one.advice for one in fit.dropped), tuple(warnings))

@@ -13,8 +13,8 @@ from rmlang.model.settings import OWN_REWARDS
 _WHOSE = "the policy"
 _SMALL_MEMORY = 1000
 """A table with more is followed step by step, which meets only the memories that can occur."""
-_REPEATS = 3
-"""How often a policy must give the same answers again, for chance to be ruled out."""
+_REPEATED_ANSWERS = 3000
+"""A policy that is random once in 500 times is all but sure to show it in so many."""
 
 
 def value(spec: SpecOrPath, policy: Any, task: str | None = None) -> float:
@@ -41,7 +41,7 @@ def value(spec: SpecOrPath, policy: Any, task: str | None = None) -> float:
             return judge.final_value(policy)
     asked = PythonPolicy(policy, len(mdp.actions), _WHOSE)
     found = judge.final_value(asked)
-    for _ in range(_REPEATS):
+    for _ in range(1 + _REPEATED_ANSWERS // asked.answers):
         if not asked.acts_like(PythonPolicy(policy, len(mdp.actions), _WHOSE)):
             raise error(
                 "the policy gave two answers to one question, so it has no exact value here",

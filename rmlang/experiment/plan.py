@@ -132,6 +132,10 @@ def _chosen(spec: Spec, only: Sequence[str]) -> list[Learn]:
 
 def _swept_setting(name: str, learns: Sequence[Learn], spec: Spec) -> Setting:
     algorithms = catalogue().algorithms
+    taken = [algorithms[learn.algorithm].settings for learn in learns]
+    if any(name in own and own[name].is_list for own in taken):
+        hint = "write a `learn` block for each of its values"
+        raise error(f"cannot sweep `{name}`, which is a list", help=hint)
     names = {
         own
         for algorithm in algorithms.values()
@@ -139,15 +143,15 @@ def _swept_setting(name: str, learns: Sequence[Learn], spec: Spec) -> Setting:
         if own != "seeds" and setting.kind != "advice" and not setting.is_list
     }
     if name not in names:
-        known = [*spec.constants, *sorted(names)]
+        known = [*spec.constants, *sorted(names.intersection(itertools.chain(*taken)))]
         declare = "to sweep anything else, declare a `const`, use it in that place, and sweep it"
         raise error(
             f"cannot sweep `{name}`",
             notes=[f"these can be swept: {', '.join(known)}"],
             help=_INSTEAD_OF_SWEEPING.get(name) or did_you_mean(name, known) or declare,
         )
-    for learn in learns:
-        if setting := algorithms[learn.algorithm].settings.get(name):
+    for own in taken:
+        if setting := own.get(name):
             return setting
     raise error(f"cannot sweep `{name}`: no `learn` block here takes that setting")
 

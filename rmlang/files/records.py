@@ -174,6 +174,7 @@ def _verdict(learned: Learned) -> Json:
         "differs_on": _lists(learned.differs_on),
         "minimal": learned.minimal,
         "assumes": list(learned.assumes),
+        "misfits": learned.misfits,
     }
 
 
@@ -187,7 +188,8 @@ def _learned(record: Json) -> Learned:
         tuple(tuple(Reward(*reward) for reward in row) for row in record["rewards"]),
     )
     assumes, differs_on = tuple(record["assumes"]), _trace(record["differs_on"])
-    return Learned(machine, record["minimal"], assumes, record["equivalent"], differs_on)
+    verdicts = record["equivalent"], differs_on, record.get("misfits", 0)
+    return Learned(machine, record["minimal"], assumes, *verdicts)
 
 
 def _span_json(span: Span | None, sources: Sequence[Source]) -> list[int] | None:

@@ -72,15 +72,13 @@ class PluggedInference:
     ) -> None:
         method.refuse_unless_taken(max_states=max_states, prove=prove)
         self._method, self._noise = method, noise
-        self._limits = {n: v for n, v in (("max_states", max_states), ("prove", prove)) if v}
+        self._limits = {"max_states": max_states, "prove": prove}
         self._advice = list(advice)
         self._watches: list[Watch] = []
         self._alphabet: Alphabet | None = None
         self._episodes: list[Episode] = []
         self._answer = self._machine = RewardMachine.from_transitions({})
-        self._asked_at = self._retry_at = self._read = self._state = 0
-        self.mistakes = 0
-        """How many of the sample's steps the machine gets wrong."""
+        self._asked_at = self._retry_at = self._read = self._state = self._misfits = 0
 
     def fit(self, sample: Sample) -> Fit:
         if sample.alphabet != self._alphabet:
@@ -88,23 +86,23 @@ class PluggedInference:
             self._watches = [Watch(one, sample.alphabet, self._noise) for one in self._advice]
             self._adopt(self._answer, sample)
         dropped, steps = self._drop_refuted(sample), step_count(sample)
-        self._count_mistakes(sample)
+        self._count_misfits(sample)
         is_stale = self._noise > 0 and steps > _REVIEW_GROWTH * self._asked_at
-        is_refuted = self.mistakes > 0 and steps >= self._retry_at
+        is_refuted = self._misfits > 0 and steps >= self._retry_at
         if steps and (dropped or is_stale or is_refuted or not self._asked_at):
             advice = without_source_text(tuple(self._advice))
             answer = self._method(
                 self._episodes_of(sample), noise=self._noise, advice=advice, **self._limits
             )
             self._adopt(answer, sample)
-            self._count_mistakes(sample)
+            self._count_misfits(sample)
             self._asked_at = steps
-            self._retry_at = int(_RETRY_GROWTH * steps) if self.mistakes else 0
-        return Fit(self._machine, minimal=False, dropped=dropped)
+            self._retry_at = int(_RETRY_GROWTH * steps) if self._misfits else 0
+        return Fit(self._machine, minimal=False, dropped=dropped, misfits=self._misfits)
 
     def _adopt(self, answer: RewardMachine, sample: Sample) -> None:
         self._answer, self._machine = answer, answer.over(sample.alphabet).as_table()
-        self._read = self._state = self.mistakes = 0
+        self._read = self._state = self._misfits = 0
 
     def _drop_refuted(self, sample: Sample) -> tuple[Refutation, ...]:
         found = {watch: refuted for watch in self._watches if (refuted := watch.read(sample))}
@@ -112,7 +110,7 @@ class PluggedInference:
         self._advice = [watch.advice for watch in self._watches]
         return tuple(found.values())
 
-    def _count_mistakes(self, sample: Sample) -> None:
+    def _count_misfits(self, sample: Sample) -> None:
         machine = self._machine
         table = np.array(machine.next, np.int32, order="C")
         for _, letters, rewards, flags, first in steps_from(sample, self._read):
@@ -120,7 +118,7 @@ class PluggedInference:
             self._state = walk(table, self._state, letters, first, cells)
             is_paid = np.isclose(machine.means.flat[cells], rewards, rtol=1e-9, atol=self._noise)
             against = np.where(machine.ends.flat[cells], WENT_ON, ENDED)
-            self.mistakes += int(np.count_nonzero(~is_paid | (flags & against > 0)))
+            self._misfits += int(np.count_nonzero(~is_paid | (flags & against > 0)))
         self._read = step_count(sample)
 
     def _episodes_of(self, sample: Sample) -> list[Episode]:

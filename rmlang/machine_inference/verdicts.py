@@ -7,7 +7,7 @@ from rmlang.model.machine import RewardMachine
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """A machine over the sample's alphabet that explains every episode.
+    """A machine over the sample's alphabet that explains the episodes.
 
     Its states that are not final come first, then at most one final state. Each reward is a
     constant: the mean of all that the sample paid there, and 0 where it paid nothing yet.
@@ -19,6 +19,8 @@ class Fit:
     assumes: tuple[str, ...] = ()
     dropped: tuple[Refutation, ...] = ()
     """The advice that this sample made inference give up."""
+    misfits: int = 0
+    """How many steps it does not explain."""
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,8 @@ class ListedRules:
         self.start = start if start is not None else next(iter(met), 0)
         self.states = list(dict.fromkeys([self.start, *met]))
         self._final = frozenset(final)
+        if self.start in self._final:
+            raise error(f"the start, {self.start!r:.60}, is final", help="name another as `start`")
         are_names = all(isinstance(one, str) and one.isidentifier() for one in self.states)
         self._names = {one: one if are_names else f"u{n}" for n, one in enumerate(self.states)}
         self.alphabet = Alphabet((), ()).extended([EMPTY, *(letter for _, letter in self._steps)])

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Integral
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -137,14 +138,22 @@ class RewardMachine:
     def step(self, state: int, labels: Labels) -> tuple[int, float, bool]:
         """From a state's number: the next one's, the mean reward, and whether the episode ends."""
         try:
-            return self._steps[labels][state]
-        except KeyError, TypeError:
-            if (letter := letter_of(labels)) not in self._steps:
-                moves = self._moves[letter]
-                if len(moves) > len(next(iter(self._steps.values()), moves)):
-                    self._steps.clear()
-                self._steps[letter] = [(one.target, one.reward.mean, one.ends) for one in moves]
-            return self._steps[letter][state]
+            if state >= 0:
+                return self._steps[labels][state]
+        except LookupError, TypeError:
+            pass
+        if (letter := letter_of(labels)) not in self._steps:
+            moves = self._moves[letter]
+            if len(moves) > len(next(iter(self._steps.values()), moves)):
+                self._steps.clear()
+            self._steps[letter] = [(one.target, one.reward.mean, one.ends) for one in moves]
+        if not (isinstance(state, Integral) and 0 <= state < len(self._steps[letter])):
+            raise error(
+                f"`{self.name}` has no state {state!r:.60}",
+                help=f"its states are the numbers 0 to {len(self.states) - 1}, and `step` returns "
+                "(state, reward, ends)",
+            )
+        return self._steps[letter][state]
 
     @cached_property
     def _moves(self) -> Moves:

@@ -53,6 +53,10 @@ class PythonPolicy:
         later: Hashable = self._answers[question]
         return later
 
+    @property
+    def answers(self) -> int:
+        return len(self._answers)
+
     def without_clock(self, memory: Hashable) -> Hashable:
         return memory
 

@@ -37,6 +37,8 @@ class Learned:
     equivalent: bool | None = None
     """None where the environment has no model or the true machine is unknown."""
     differs_on: Trace | None = None
+    misfits: int = 0
+    """How many of the steps that inference was given it does not explain."""
 
     @property
     def source(self) -> str:

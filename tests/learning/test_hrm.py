@@ -73,3 +73,17 @@ def test_it_learns_in_a_world_without_a_model():
         machine m { start s; final done; s -> t on right; t -> done on down reward 1 }"""
     (one,) = run(text, "hrm {}", steps=10_000)
     assert one.sampled and one.value == pytest.approx(0.95**3)
+
+
+def test_it_keeps_off_a_cliff_whose_fine_outweighs_the_prize():
+    text = (
+        """
+        environment grid { map = """
+        + '"""\n.....\n.....\n.....\n@xxxg\n"""'
+        + """; slip = 0.02 }
+        labels { fell = at "x"; g = at "g" }
+        machine m { start s; final won, lost
+            s -> won on g reward 1; s -> lost on fell reward -30 }"""
+    )
+    (one,) = run(text, "hrm {}", steps=3_000_000)
+    assert one.value == pytest.approx(one.optimum, abs=0.05)

@@ -182,12 +182,34 @@ def test_an_exception_comes_with_its_traceback_and_the_other_runs_go_on(caplog):
         ({"act": lambda self, state, memory: -1}, "chose -1 in state"),
         ({"act": lambda self, state, memory: {}[state]}, "KeyError"),
         ({"remember": lambda self, memory, labels: []}, "not hashable"),
+        ({"act": lambda self, state, _: self.problem.machine.step}, "sees_machine=True"),
         ({"learned": lambda self: {}}, "not a reward machine"),
     ],
 )
 def test_a_mistake_is_named(methods, said):
     with pytest.raises(RmlangError, match=said):
         run(type("Own", (Wanderer,), methods))
+
+
+def test_to_return_early_is_to_give_up():
+    results = run(type("Own", (Wanderer,), {"train": lambda self, env: (env.reset(), env.step(0))}))
+    assert not results.ok and "after 1 of its 300 steps" in results[0].failure.message
+
+
+def helper():
+    return 0
+
+
+def test_resuming_notices_a_change_in_what_the_class_calls(tmp_path, monkeypatch):
+    class Calling(Wanderer):
+        def act(self, state, memory):
+            return helper()
+
+    run(Calling, out=tmp_path)
+    assert rmlang.run(resume=tmp_path).ok
+    monkeypatch.setitem(globals(), "helper", lambda: 1)
+    with pytest.raises(RmlangError, match="`mine` was changed"):
+        rmlang.run(resume=tmp_path)
 
 
 def test_a_learner_that_catches_every_exception_still_ends():

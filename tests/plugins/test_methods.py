@@ -2,6 +2,7 @@ import pytest
 
 import rmlang
 from rmlang import RewardMachine, RmlangError
+from rmlang.learning.algorithms.model_based import ModelBased
 from tests.plugin_helpers import LINE
 
 TRUE = {(0, "a"): (1, 0), (1, "b"): (2, 1)}
@@ -20,6 +21,9 @@ def test_a_machine_is_built_from_a_dict():
     assert machine.step(2, frozenset("ab")) == (1, -1, True)
     assert machine.step(0, ()) == (0, 3, False)
     assert machine.step(0, {"a", "other"}) == machine.step(0, "b") == (0, 0, False)
+    for state in 3, -1, "u0", (0, 0.5, False):
+        with pytest.raises(RmlangError, match="has no state"):
+            machine.step(state, frozenset("a"))
     named = RewardMachine.from_transitions({("far", "a"): ("near", 1)}, start="near")
     assert named.states == ("near", "far")
 
@@ -78,7 +82,17 @@ def test_a_method_gets_the_episodes_that_were_played():
         run.traces.letters[: len(steps)]
     )
     assert all(done == (reward == 1) for _, reward, done, _ in steps)
-    assert run.failure is None and 1 < len(given) < 40  # It never fits, and is not asked each time.
+    assert (
+        run.learned.misfits and run.failure is None and 1 < len(given) < 40
+    )  # It never fits, and is not asked each time.
+
+
+def test_a_machine_that_never_fits_does_not_stop_the_loop_at_every_step(monkeypatch):
+    replans, replan = [], ModelBased._replan
+    monkeypatch.setattr(ModelBased, "_replan", lambda *own: replans.append(replan(*own)))
+    rmlang.inference("own")(lambda _: RewardMachine.from_transitions({(0, "a"): (0, 1)}))
+    assert "does not explain" in str(learn("learn jirp { inference = own }"))
+    assert len(replans) < 80
 
 
 def test_refuted_advice_is_dropped_and_the_rest_is_passed_on():

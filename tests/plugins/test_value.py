@@ -44,7 +44,7 @@ def test_a_runs_policy_has_the_runs_value():
 
 def test_a_policy_that_changes_its_mind_has_no_value():
     policy, turns = Wanderer(None), itertools.count()
-    policy.act = lambda state, memory: next(turns) % 2 * 2
+    policy.act = lambda state, memory: 2 * (next(turns) % 400 == 399)
     with pytest.raises(RmlangError, match="two answers"):
         rmlang.value(rmlang.loads(LINE), policy)
 

@@ -58,7 +58,10 @@ class HiddenMachineLearner(LoopLearner):
 
     def learned(self) -> Learned:
         return Learned(
-            self.fit.machine.over(self.loop.alphabet), self.fit.minimal, self.fit.assumes
+            self.fit.machine.over(self.loop.alphabet),
+            self.fit.minimal,
+            self.fit.assumes,
+            misfits=self.fit.misfits,
         )
 
     def new_inference(
@@ -103,6 +106,8 @@ class HiddenMachineLearner(LoopLearner):
             self.advice = [advice for advice in self.advice if advice.name != refutation.advice]
         before = self.hypothesis.widened(len(sample.alphabet))
         self.fit, self.hypothesis = verdict, Payoffs.of(verdict.machine)
+        # Where it is known not to fit, nearly every step would stop the loop.
+        self.loop.watch_for_counterexamples(not verdict.misfits)
         changed = not self.hypothesis.is_near(before, self.settings.noise / 2)
         if changed:
             self.events.append(Event(self.loop.steps, "hypothesis", len(self.hypothesis)))

@@ -70,7 +70,7 @@ class Hrm(LoopLearner):
 
 def _subgoals(task: Payoffs, stays: Bools, discount: float) -> Iterator[tuple[int, Bools]]:
     """Each option's machine state, and the letters that take its edge."""
-    bounds = task.reward + discount * task.carry * best_returns(task, discount)[task.next]
+    bounds = _bounds(task, discount)
     for state, stay in enumerate(stays):
         loops = task.reward[state, stay]
         idle = loops.min(initial=0) / (1 - discount)
@@ -87,11 +87,17 @@ def _options(task: Payoffs, owners: Ints, goals: Bools, stays: Bools, discount: 
     """An option is paid the machine's rewards, and ends when the machine leaves its state.
 
     The paper adds tuned constants, r+ for the option's edge and r− for the others. Here that edge
-    pays more than staying ever could, and the others no more than staying must, at any scale.
+    pays the most that it could lead to, so that risks on the way keep their true weight.
     """
-    reward = task.reward[owners]
-    loops = np.where(stays, reward, 0.0) / (1 - discount)
-    most, least = (extreme(loops, axis=1, initial=0, keepdims=True) for extreme in (np.max, np.min))
-    bonus = (np.abs(task.reward).max(initial=0) or 1.0) + most - least
-    reward = np.where(goals, bonus, np.where(stays, reward, np.minimum(reward, least)))
+    reward, bounds = task.reward[owners], _bounds(task, discount)[owners]
+    staying = np.max(reward, axis=1, keepdims=True, where=stays, initial=-np.inf) / (1 - discount)
+    staying[~stays.any(axis=1)] = 0
+    # Where staying pays more, the option must still want to leave.
+    prize = staying + np.where(bounds == staying, 1.0, np.abs(bounds - staying))
+    reward = np.where(goals, prize, np.where(stays, reward, np.minimum(reward, staying)))
     return Payoffs(np.indices(stays.shape, np.int32)[0], reward, stays.astype(np.float64))
+
+
+def _bounds(task: Payoffs, discount: float) -> Floats:
+    """The most that each transition could lead to, in a world that yielded any label at will."""
+    return task.reward + discount * task.carry * best_returns(task, discount)[task.next]

@@ -29,9 +29,10 @@ class Jirp(HiddenMachineLearner):
             self.transfer_q_values(old, old_q)
 
     def run_qrm_until_counterexample(self, steps: int | None = None) -> None:
-        """The episode in which the hypothesis mispredicts a step is played to its end."""
+        """The episode in which the hypothesis mispredicts a step is played to its end. One
+        that is known not to fit gets as many steps again."""
         self.loop.follow([[Stage(0, self.settings.epsilon)]])
-        self.loop.advance(steps or NEVER)
+        self.loop.advance(steps or (self.loop.steps if self.fit.misfits else NEVER))
         self.loop.finish_episode()
 
     def start_afresh(self) -> None:

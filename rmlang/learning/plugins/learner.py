@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from rmlang.diagnostics import Diagnostic
 from rmlang.faults import users_code
 from rmlang.learning.algorithms.registry import Given
 from rmlang.learning.engine.python_loop import Abort, PythonLoop
@@ -49,7 +50,7 @@ class PluggedLearner:
         with users_code(self._whose):
             self._own = build(problem, **{one: getattr(loop.settings, one) for one in keywords})
 
-    def run(self) -> None:
+    def run(self) -> Diagnostic | None:
         try:
             with (
                 environment_of(self._loop) as env,
@@ -60,6 +61,12 @@ class PluggedLearner:
         except Abort as abort:
             raise abort.failure from abort.failure.__cause__
         self._loop.flush()
+        if (taken := self._loop.steps) < (steps := self._loop.settings.steps):
+            return Diagnostic(
+                f"{self._whose} returned from `train` after {taken:,} of its {steps:,} steps",
+                help="loop with `while True`: `env.step` ends the run when the steps are spent",
+            )
+        return None
 
     @contextlib.contextmanager
     def policies_on_trial(self) -> Iterator[Sequence[PythonPolicy]]:

@@ -65,6 +65,8 @@ def footnotes(results: Results) -> Iterator[str]:
         yield "± The standard error of one run's estimate."
     if stopped := sum(run.failure is not None for run in results):
         yield f"{counted(stopped, 'run')} stopped early; the figures are those reached by then."
+    elif unfit := sum(bool(run.learned and run.learned.misfits) for run in results):
+        yield f"In {counted(unfit, 'run')}, the learned machine does not explain every step."
     elif results and all(run.solved_at is None and not run.sampled for run in results):
         steps = counted(max(run.steps for run in results), "step")
         yield f"No run was solved in {steps}. A large or slippery world needs more `steps`."

@@ -94,6 +94,8 @@ def verdicts(run: Run, spec: Spec | None) -> Iterator[str]:
             yield f"There it {does[0]}, and `{run.task}` {does[1]}."
     if run.failure:
         yield "This is the last hypothesis before the run stopped."
+    elif learned.misfits:
+        yield f"It does not explain {counted(learned.misfits, 'step')}: inference found no better."
     elif learned.minimal:
         assuming = f", assuming: {', '.join(learned.assumes)}" if learned.assumes else ""
         yield f"Minimal: no smaller machine fits the evidence{assuming}."
