@@ -137,7 +137,8 @@ class SteppedTable:
         outcomes = mdp.outcomes(self._state, action)
         outcome = outcomes[self._pick(mdp.probability[outcomes]) if len(outcomes) > 1 else 0]
         letter, self._state = mdp.letter[outcome], int(mdp.successor[outcome])
-        low, high, _ = machine.rewards[self._at][letter]
+        paid = machine.rewards[self._at][letter]
+        low, high = paid.low, paid.high
         reward = low if low == high else low + self._random.fraction() * (high - low)
         self._at = machine.next[self._at, letter]
         end = 2 if mdp.ends[outcome] else int(machine.final[self._at])

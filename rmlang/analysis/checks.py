@@ -110,6 +110,14 @@ def _noise_warnings(learn: Learn, machine: RewardMachine) -> Iterator[Diagnostic
     room = noise * (1 + 1e-9)
     live = (row for row, final in zip(machine.rewards, machine.final, strict=True) if not final)
     rewards = sorted(set(itertools.chain.from_iterable(live)), key=lambda one: (one.low, one.high))
+    if not all(reward.is_bounded for reward in rewards):
+        yield warning(
+            f"`noise = {noise:g}` does not bound the rewards of `{machine.name}`",
+            learn.span,
+            notes=["no bound holds for a `normal` reward"],
+            help="leave out `noise`" + " and `paper = true`" * learn.settings.paper,
+        )
+        return
     widest = max(reward.width for reward in rewards)
     if widest > room:
         yield warning(

@@ -6,6 +6,7 @@ import rmlang
 from rmlang.cli.common import UsageError, add_spec_arguments, load_spec, print_json
 from rmlang.views.layout import table
 lazy from rmlang.api.trace import MachineStep, Step
+lazy from rmlang.model.reward import Reward
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -47,8 +48,19 @@ def _cells(step: Step) -> list[str]:
 def _machine_cell(step: MachineStep) -> str:
     reward = step.reward
     paid = f", reward {reward.mean:.6g}" * bool(reward.mean or reward.width)
-    spread = f" ({reward.low:.6g} to {reward.high:.6g})" * bool(reward.width)
-    return step.state + " (final)" * step.final + paid + spread
+    return step.state + " (final)" * step.final + paid + _spread(reward)
+
+
+def _spread(reward: Reward) -> str:
+    match reward.shape:
+        case "constant":
+            return ""
+        case "normal":
+            return f" (deviation {reward.deviation:.6g})"
+        case "bernoulli":
+            return f" ({reward.low:.6g} or {reward.high:.6g})"
+        case "uniform" | "triangular":
+            return f" ({reward.low:.6g} to {reward.high:.6g})"
 
 
 def _json(step: Step) -> dict[str, object]:

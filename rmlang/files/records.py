@@ -79,7 +79,7 @@ def record_of(run: Run, sources: Sequence[Source]) -> tuple[Json, Arrays]:
             "names": machine.states,
             "final": machine.final.tolist(),
             "next": machine.next.tolist(),
-            "rewards": machine.rewards,
+            "rewards": [list(map(_reward_json, row)) for row in machine.rewards],
         }
     if failure := run.failure:
         record["failure"] |= {
@@ -185,11 +185,26 @@ def _learned(record: Json) -> Learned:
         tuple(record["names"]),
         np.array(record["final"], np.bool_),
         np.array(record["next"], np.int32),
-        tuple(tuple(Reward(*reward) for reward in row) for row in record["rewards"]),
+        tuple(tuple(map(_reward, row)) for row in record["rewards"]),
     )
     assumes, differs_on = tuple(record["assumes"]), _trace(record["differs_on"])
     verdicts = record["equivalent"], differs_on, record.get("misfits", 0)
     return Learned(machine, record["minimal"], assumes, *verdicts)
+
+
+def _reward_json(reward: Reward) -> Json | list[float | None]:
+    """`[low, high, mode]` for the shapes that those describe, and the others by name."""
+    shape, parameters = reward
+    if shape in ("normal", "bernoulli"):
+        return {"shape": shape, "parameters": parameters}
+    return [reward.low, reward.high, parameters[1] if shape == "triangular" else None]
+
+
+def _reward(record: Json | list[Any]) -> Reward:
+    if isinstance(record, dict):
+        return Reward.of(record["shape"], *record["parameters"])
+    low, high, mode = record
+    return Reward.uniform(low, high) if mode is None else Reward.triangular(low, mode, high)
 
 
 def _span_json(span: Span | None, sources: Sequence[Source]) -> list[int] | None:

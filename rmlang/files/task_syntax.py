@@ -154,7 +154,7 @@ def _by_label(table: Span) -> Payment:
 def _noisy(span: Span, found: re.Match[str]) -> Reward:
     # In decimals, so that 1.1 - 0.2 prints as 0.9.
     centre, reach = _number(_part(span, found, "centre")), _number(_part(span, found, "reach"))
-    return Reward(float(centre - abs(reach)), float(centre + abs(reach)))
+    return Reward.uniform(float(centre - abs(reach)), float(centre + abs(reach)))
 
 
 def _number(span: Span) -> Decimal:

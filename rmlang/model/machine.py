@@ -114,8 +114,9 @@ class RewardMachine:
 
     @property
     def spread(self) -> float:
-        """The width of its widest reward."""
-        return max((reward.width for row in self.rewards for reward in set(row)), default=0.0)
+        """Its largest bound or deviation: a bounded reward's width, a normal one's deviation."""
+        rewards = set().union(*self.rewards)
+        return max((one.width if one.is_bounded else one.deviation for one in rewards), default=0.0)
 
     @property
     def live_states(self) -> int:

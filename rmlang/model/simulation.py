@@ -27,13 +27,9 @@ class Task:
         self.moves, self.state, self._random = Moves(machine), 0, random
 
     def step(self, letter: Letter, world_ended: bool) -> tuple[float, End]:
-        self.state, (low, high, mode), ends = self.moves[letter][self.state]
+        self.state, reward, ends = self.moves[letter][self.state]
         end = _WORLD if world_ended else _MACHINE if ends else _NONE
-        if low == high:
-            return low, end
-        if mode is None:
-            return self._random.uniform(low, high), end
-        return self._random.triangular(low, high, mode), end
+        return reward.draw(self._random), end
 
 
 class Outcome(NamedTuple):

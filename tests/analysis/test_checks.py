@@ -27,6 +27,15 @@ WARNINGS = {
         "machine m { start s; s -> s on b reward uniform(1, 2) }\nlearn srmi { noise = 0.5 }",
         50,
     ),
+    "noise has no bound": (
+        "machine m { start s; s -> s on b reward normal(1, 0.1) }\nlearn srmi { noise = 5 }",
+        50,
+    ),
+    "noise has no bound, as in the paper": (
+        "machine m { start s; s -> s on a reward normal(2, 1); s -> s on b reward normal(1, 1) }\n"
+        "learn srmi { noise = 9; paper = true }",
+        50,
+    ),
     "noise hides a difference": (
         "machine m { start s; s -> s on a reward 1; s -> s on b reward uniform(1, 1.2) }\n"
         "learn srmi { noise = 0.2 }",

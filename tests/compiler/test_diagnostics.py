@@ -148,7 +148,14 @@ ERRORS = {
     "reward_out_of_order": BARE + machine("a -> b on coffee reward uniform(2, 1)"),
     "reward_arguments": BARE + machine("a -> b on coffee reward triangular(1, 2)"),
     "reward_arithmetic": BARE + machine("a -> b on coffee reward 2 * uniform(0, 1)"),
-    "reward_normal": BARE + machine("a -> b on coffee reward normal(0, 1)"),
+    "reward_gaussian": BARE + machine("a -> b on coffee reward gaussian(0, 1)"),
+    "reward_negative_deviation": BARE + machine("a -> b on coffee reward normal(1, -0.5)"),
+    "reward_deviation_too_large": BARE + machine("a -> b on coffee reward normal(0, 1e101)"),
+    "reward_normal_arguments": BARE + machine("a -> b on coffee reward normal(1)"),
+    "reward_probability": BARE + machine("a -> b on coffee reward bernoulli(5, 0.5)"),
+    "reward_probability_of_formula": BARE + "machine m = ltl { F mail } reward bernoulli(-0.1)",
+    "reward_amount_too_large": BARE + machine("a -> b on coffee reward bernoulli(0.5, -1e101)"),
+    "reward_bernoulli_arguments": BARE + machine("a -> b on coffee reward bernoulli(0.5, 1, 2)"),
     "machine_twice": TASK + machine(),
     # Advice and causes
     "dfa_with_machine_words": BARE

@@ -23,6 +23,7 @@ SPARE = [
     *"{}()[],;:=!&|+-*/%.\"'#\n\t\0→▷é😀",
     *["..", "//", "=>", "0", "-1", "0.5", "1e9", "1e308", '""', '"""', "any", "true", "none"],
     *["if", "then", "else", "in", "old(x)", "min(1, 2)", "uniform(0, 1)", "at", "do", "action"],
+    *["normal(0, 1)", "bernoulli(0.5)"],
     *["[1]", "1 / 0", 'info("k")', "observation[0]", "otherwise", "F", "G", "U", "X", "WX", "a"],
 ]
 

@@ -52,7 +52,8 @@ def test_rewards():
         before="def price = uniform(1, gold); const gold = 5",
     )
     paid = [reward for _, reward, _ in compiled.run(parse_trace("G; gold, G; G; gold"))]
-    assert paid == [Reward(1, 5), Reward(0, 5, 1), Reward(1, 5), Reward(2, 2)]
+    price = Reward.uniform(1, 5)
+    assert paid == [price, Reward.triangular(0, 1, 5), price, Reward.constant(2)]
 
 
 def test_guards_with_one_effect_may_overlap():

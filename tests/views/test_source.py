@@ -16,7 +16,16 @@ from rmlang.views.automata.source import dfa_source, guard_source, machine_sourc
 from tests.formula_oracles import ltl_text, random_ltl, random_regex
 
 ALL = Alphabet.of_all_subsets("abcd")
-REWARDS = [ZERO, ZERO, Reward.constant(-0.1), Reward(0.1 + 0.2, 1e22), Reward(-1e-9, 2, 1 / 3)]
+REWARDS = [
+    ZERO,
+    ZERO,
+    Reward.constant(-0.1),
+    Reward.uniform(0.1 + 0.2, 1e22),
+    Reward.triangular(-1e-9, 1 / 3, 2),
+    Reward.normal(-1 / 3, 1e-7),
+    Reward.bernoulli(1 / 3),
+    Reward.bernoulli(0.1, -0.7),
+]
 
 
 def table_machine(alphabet, targets, rewards=None, names=None, final=()):
@@ -30,7 +39,9 @@ def table_machine(alphabet, targets, rewards=None, names=None, final=()):
 def random_machine(rng):
     alphabet = Alphabet(ALL.labels, tuple(rng.sample(ALL.letters, rng.choice([2, 5, 9, 16]))))
     targets = [[rng.randrange(4) for _ in alphabet.letters] for _ in range(3)]
-    rewards = [[rng.choice(REWARDS[: rng.randint(2, 5)]) for _ in row] for row in targets]
+    rewards = [
+        [rng.choice(REWARDS[: rng.randint(2, len(REWARDS))]) for _ in row] for row in targets
+    ]
     targets.append([3] * len(alphabet))
     rewards.append([ZERO] * len(alphabet))
     return table_machine(alphabet, targets, rewards, final=[3])
@@ -70,7 +81,7 @@ def test_random_machines_paste_back_and_mean_the_same():
 def test_a_machine_reads_as_a_person_would_write_it():
     singles = [frozenset([name]) for name in ("key", "door", "lava", "noise")]
     alphabet = Alphabet(("key", "door", "lava", "noise"), (EMPTY, *singles, frozenset(["#mark"])))
-    cost, prize = Reward.constant(-0.01), Reward(0.9, 1.1)
+    cost, prize = Reward.constant(-0.01), Reward.uniform(0.9, 1.1)
     rewards = [[ZERO] * 6, [cost, cost, prize, ZERO, cost, cost], [ZERO] * 6, [ZERO] * 6]
     targets = [[0, 1, 0, 3, 0, 0], [1, 1, 2, 3, 1, 1], [2] * 6, [3] * 6]
     names = ["s0", "free[banked=1]", "done", "burnt"]

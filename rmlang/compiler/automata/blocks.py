@@ -1,5 +1,7 @@
 """The body of a `machine` or `dfa`, checked and lowered to rules."""
 
+from typing import cast
+
 from rmlang.compiler.automata.state_names import ANY, check_states, marked
 from rmlang.compiler.automata.transitions import Edge, Payment, PaymentChoice, TransitionRules
 from rmlang.compiler.semantics.errors import Report, each, twice
@@ -8,7 +10,7 @@ from rmlang.compiler.semantics.terms import TRUE, Fault, Holds, Term, labels_rea
 from rmlang.compiler.semantics.type_checking import DISTRIBUTIONS, Checker
 from rmlang.compiler.semantics.variables import check_updates, declare, slots
 from rmlang.diagnostics import Diagnostic, error
-from rmlang.model.reward import Reward
+from rmlang.model.reward import Reward, Shape
 from rmlang.syntax.ast import expressions as ex
 from rmlang.syntax.ast import tree
 
@@ -30,13 +32,16 @@ def _check_payment(
     named = checker.names.values.get(reward.text) if isinstance(reward, ex.Name) else None
     call = named.value if isinstance(named, tree.Def) else reward
     if not (isinstance(call, ex.Call) and call.function.text in DISTRIBUTIONS):
-        return Payment((checker.check(reward, scope, "number"),), reward.span)
-    name, wanted = call.function.text, DISTRIBUTIONS[call.function.text]
-    if len(call.arguments) != len(wanted):
-        message = f"`{name}` takes {len(wanted)} numbers, not {len(call.arguments)}"
-        raise error(message, call.span, f"write `{name}({', '.join(wanted)})`")
+        return Payment("constant", (checker.check(reward, scope, "number"),), reward.span)
+    name = call.function.text
+    forms = DISTRIBUTIONS[name]
+    if len(call.arguments) not in map(len, forms):
+        counts = " or ".join(str(len(form)) for form in forms)
+        written = " or ".join(f"`{name}({', '.join(form)})`" for form in forms)
+        message = f"`{name}` takes {counts} numbers, not {len(call.arguments)}"
+        raise error(message, call.span, f"write {written}")
     parts = each(lambda part: checker.check(part, scope, "number"), call.arguments)
-    return Payment(parts, call.span)
+    return Payment(cast(Shape, name), parts, call.span)
 
 
 def check_automaton(

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from rmlang import limits
-from rmlang.compiler.semantics.terms import Fault, Term, show
+from rmlang.compiler.semantics.terms import Fault, Term, show, snapped
 from rmlang.compiler.semantics.variables import Domain, Update
 from rmlang.diagnostics import Diagnostic, RmlangError, Span, error
 from rmlang.model.alphabet import Letter, format_letter
 from rmlang.model.machine import Branches
-from rmlang.model.reward import ZERO, Reward
+from rmlang.model.reward import ZERO, Reward, Shape
 lazy from rmlang.compiler.automata.term_letters import letter_kinds, letters_where
 lazy from rmlang.model.bdd import FALSE, TRUE, Diagrams
 
@@ -25,22 +25,37 @@ class Overlap(RmlangError):
 
 @dataclass(frozen=True, eq=False)
 class Payment:
-    """A number, a uniform reward's (low, high), or a triangular one's (low, mode, high)."""
+    """A number, or the arguments of a distribution."""
 
+    shape: Shape
     parts: tuple[Term, ...]
     span: Span
 
     def pay(self, frame: Sequence[Any]) -> Reward:
         # Adding 0.0 makes a float, and turns -0.0 into 0.0.
         values = [part.function(frame) + 0.0 for part in self.parts]
-        if values != sorted(values):
+        if self.shape == "bernoulli":
+            values[0] = self._probability(values[0])
+        elif self.shape == "normal":
+            if values[1] < 0:
+                message = f"a deviation cannot be negative, but this one is {show(values[1])}"
+                raise Fault(message, self.span)
+        elif values != sorted(values):
             shown = ", ".join(map(show, values))
             raise Fault(f"the bounds of this reward are out of order: {shown}", self.span)
-        low, high = values[0], values[-1]
-        if max(-low, high) > limits.REWARD:
+        if max(map(abs, values)) > limits.REWARD:
             hint = f"rewards go up to {limits.REWARD:g}".replace("+", "")
+            hint += ", and so do deviations" * (self.shape == "normal")
             raise Fault("this reward is too large", self.span, help=hint)
-        return Reward(low, high, values[1] if len(values) == 3 and low < high else None)
+        return Reward.of(self.shape, *values)
+
+    def _probability(self, value: float) -> float:
+        if 0 <= value <= 1:
+            return value
+        if (whole := snapped(value)) in (0, 1):  # As in `1 - 0.9 - 0.1`.
+            return float(whole)
+        message = f"a probability must be from 0 to 1, but this one is {show(value)}"
+        raise Fault(message, self.span, help="the probability comes first: `bernoulli(p, amount)`")
 
 
 @dataclass(frozen=True, eq=False)

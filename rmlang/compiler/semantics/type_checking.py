@@ -23,7 +23,13 @@ from rmlang.syntax.ast import expressions as ex
 from rmlang.syntax.ast import tree
 lazy from rmlang.syntax.errors.messages import number_help
 
-DISTRIBUTIONS = frozendict({"uniform": ("low", "high"), "triangular": ("low", "mode", "high")})
+DISTRIBUTIONS: frozendict[str, tuple[tuple[str, ...], ...]] = frozendict(
+    uniform=(("low", "high"),),
+    triangular=(("low", "mode", "high"),),
+    normal=(("mean", "deviation"),),
+    bernoulli=(("p",), ("p", "amount")),
+)
+"""The lists of arguments that each one takes."""
 _FUNCTIONS = ("min", "max", "abs", "old", "info", "file", *DISTRIBUTIONS)
 _ONLY_IN = frozendict(
     {
@@ -228,10 +234,8 @@ class Checker:
             raise error("`at` takes no brackets", call.span, 'write it like `at "c"`')
         if name == "not":
             raise error("`not` is not an operator", call.function.span, "write `!`")
-        if name in ("normal", "gaussian"):
-            hint = (
-                "noise must be bounded: use `uniform(low, high)` or `triangular(low, mode, high)`"
-            )
+        if name in ("gauss", "gaussian"):
+            hint = "write `normal(mean, deviation)`"
             raise error(f"there is no `{name}` distribution", call.function.span, hint)
         if self.names.exists(name):
             message = f"`{name}` is not a function"

@@ -59,8 +59,12 @@ class TableDriver:
 def _task_edges(task: RewardMachine, first: int) -> records.Records:
     edges = np.zeros(task.next.shape, records.TASK_EDGE)
     edges["next"], edges["ends"] = task.next + first, task.ends
-    rewards = np.array(task.rewards, np.float64)  # A missing mode becomes NaN.
-    edges["low"], edges["high"], edges["mode"] = np.moveaxis(rewards, 2, 0)
+    rows = {
+        reward: (kernel.SHAPES.index(reward.shape), *reward.parameters, 0, 0)[:4]
+        for reward in set().union(*task.rewards)
+    }
+    rewards = np.array([[rows[reward] for reward in row] for row in task.rewards], np.float64)
+    edges["kind"], edges["first"], edges["second"], edges["third"] = np.moveaxis(rewards, 2, 0)
     return edges
 
 

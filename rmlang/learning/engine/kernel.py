@@ -15,6 +15,9 @@ from rmlang.model.sample import End
 # Why a kernel returned; these combine as bits.
 EPISODE_OVER, REFUTED, FULL, NEW_LETTER = 1, 2, 4, 8
 
+SHAPES = ("constant", "uniform", "triangular", "normal", "bernoulli")
+_CONSTANT, _UNIFORM, _TRIANGULAR, _NORMAL, _BERNOULLI = range(len(SHAPES))
+
 _VARIED = -1
 _STREAK = 8
 _NOT_ENDED, _MACHINE_ENDED, _WORLD_ENDED = int(End.NONE), int(End.MACHINE), int(End.WORLD)
@@ -384,12 +387,22 @@ def _outcome(world: Record, tables: Tables, action: int) -> np.uint64:
 
 
 @inline
-def _pay(world: Record, low: float, high: float, mode: float) -> float:
-    if low == high:
-        return low
+def _pay(world: Record, edge: Record) -> float:
+    first: float = edge.first
+    if edge.kind == _CONSTANT:
+        return first
+    second: float = edge.second
+    third: float = edge.third
     chance = _fraction(_draw(world))
-    if np.isnan(mode):
-        return low + chance * (high - low)
+    if edge.kind == _UNIFORM:
+        return first + chance * (second - first)
+    if edge.kind == _BERNOULLI:
+        return third + second if chance < first else third
+    if edge.kind == _NORMAL:
+        # Box and Muller. `chance` may be 0 but never 1, so the logarithm is finite.
+        radius = np.sqrt(-2 * np.log(1 - chance))
+        return first + second * float(radius * np.cos(2 * np.pi * _fraction(_draw(world))))
+    low, mode, high = first, second, third
     if chance * (high - low) < mode - low:
         return low + float(np.sqrt(chance * (high - low) * (mode - low)))
     return high - float(np.sqrt((1 - chance) * (high - low) * (high - mode)))
@@ -426,7 +439,7 @@ def drive(
             return NEW_LETTER
         edge = tables.task[world.task_state, world.letter]
         world.state, world.task_state = tables.successor[outcome], edge.next
-        reward = _pay(world, edge.low, edge.high, edge.mode)
+        reward = _pay(world, edge)
         end = _WORLD_ENDED if tables.ends[outcome] else _MACHINE_ENDED if edge.ends else _NOT_ENDED
         letter: Any = np.uint32(known_as[world.letter])
         step = world.state, letter, reward, end

@@ -69,5 +69,5 @@ STEP = _record(
 )
 
 WORLD = _record(random="u8", state="u8", task_state="u8", episodes="i8", letter="u8")
-# `mode` is NaN for a uniform reward.
-TASK_EDGE = _record(next="u4", ends="?", low="f8", high="f8", mode="f8")
+# `kind` is the reward's place in `kernel.SHAPES`, and the numbers are its parameters.
+TASK_EDGE = _record(next="u4", ends="?", kind="u1", first="f8", second="f8", third="f8")

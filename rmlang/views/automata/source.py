@@ -61,11 +61,16 @@ def reward_source(reward: Reward, digits: int | None = None) -> str:
         exact = repr(float(value) + 0.0).removesuffix(".0")
         return re.sub(r"e\+?(-?)0*", r"e\1", f"{value:.{digits}g}" if digits else exact)
 
-    if reward.low == reward.high:
-        return number(reward.low)
-    if reward.mode is None:
-        return f"uniform({number(reward.low)}, {number(reward.high)})"
-    return f"triangular({number(reward.low)}, {number(reward.mode)}, {number(reward.high)})"
+    shape, parameters = reward
+    if shape == "constant":
+        return number(reward.mean)
+    base = 0.0
+    if shape == "bernoulli":
+        chance, amount, base = parameters
+        parameters = (chance,) if amount == 1 else (chance, amount)
+    call = f"{shape}({', '.join(map(number, parameters))})"
+    # The language has no such sum, but only a machine that causes have cut holds one.
+    return f"{number(base)} + {call}" if base else call
 
 
 def trace_text(trace: Trace) -> str:
