@@ -21,6 +21,7 @@ from rmlang.machine_inference.tuning import TUNING
 from rmlang.machine_inference.verdicts import Conflict, Fit, GaveUp, Refutation
 from rmlang.model.advice import Advice
 from rmlang.model.alphabet import Alphabet
+from rmlang.model.arrays import Ints
 from rmlang.model.sample import Sample
 
 
@@ -59,16 +60,21 @@ class Inference:
         self._unreported: list[Refutation] = []
         self._searched_at = 0
 
-    def fit(self, sample: Sample) -> Fit | Conflict | GaveUp:
+    def fit(
+        self, sample: Sample, start: Ints | None = None, persists: bool = True
+    ) -> Fit | Conflict | GaveUp:
+        """`start` is a table to search from, in place of the last. Unless it `persists`, the
+        search gets only its first tries."""
+        self._minimiser.persists = persists
         if sample.alphabet != self._alphabet:
             self._alphabet = sample.alphabet
             self._hypothesis = self._hypothesis.widened(len(sample.alphabet))
             self._watches = [Watch(one, self._alphabet, self.noise) for one in self._advice]
         self._drop_refuted(sample)
         self._hypothesis.read(sample)
-        stale = self._unreported or self._review_is_due(sample)
+        stale = start is not None or self._unreported or self._review_is_due(sample)
         if (stale or not self._hypothesis.fits(self._constraints())) and (
-            failure := self._revise(sample)
+            failure := self._revise(sample, start)
         ):
             return failure
         dropped, self._unreported = tuple(self._unreported), []
@@ -103,19 +109,20 @@ class Inference:
                 self._unreported.append(refutation)
                 self._minimiser.forget_proofs()
 
-    def _revise(self, sample: Sample) -> Conflict | GaveUp | None:
+    def _revise(self, sample: Sample, start: Ints | None) -> Conflict | GaveUp | None:
         minimiser, old = self._minimiser, self._hypothesis.table
         if (step := minimiser.clash(sample)) is not None:
             return conflict_at(sample, step, self.noise)
         if self._review_is_due(sample) or self._unreported:
             self._heeding = True
         self._searched_at = step_count(sample)
-        table = minimiser.table(sample, self._constraints(), old)
+        start = old if start is None else start
+        table = minimiser.table(sample, self._constraints(), start)
         if table is None and self._watches and self._heeding:
             # A budget that ran out says nothing against the advice, so it is only set aside.
             self._heeding = False
             minimiser.forget_proofs()
-            table = minimiser.table(sample, self._constraints(), old)
+            table = minimiser.table(sample, self._constraints(), start)
         if table is None:
             return GaveUp(self.max_states)
         if not np.array_equal(table, old):

@@ -46,6 +46,7 @@ class Minimiser:
         self._views = [View(PrefixTree(gap, noise)) for gap in ASSUMPTIONS]
         self.view = self._views[0]
         """The view that the last table was found in."""
+        self.persists = True
         self._searches = 0
 
     def forget_proofs(self) -> None:
@@ -103,7 +104,7 @@ class Minimiser:
                     return view, search
                 if _fewest_by_rewards(view.tree.nodes, self._noise) > self._most_states:
                     return None
-        for place, (view, search) in enumerate(searches.items()):
+        for place, (view, search) in enumerate(searches.items() if self.persists else ()):
             if self._most_states <= TUNING.decidable_states:
                 answer = encoding.solve(search.annealer.problem, self._most_states, TUNING.decide)
                 if not isinstance(answer, str):

@@ -1,16 +1,19 @@
 """What inference answers."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
+import numpy as np
+
+from rmlang.model.arrays import Floats, Offsets
 from rmlang.model.machine import RewardMachine
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """A machine over the sample's alphabet that explains the episodes.
+    """A machine that explains the episodes. Its alphabet may lack the labels that it ignores.
 
-    Its states that are not final come first, then at most one final state. Each reward is a
-    constant: the mean of all that the sample paid there, and 0 where it paid nothing yet.
+    Each reward is a constant: the mean of what the sample paid there.
     """
 
     machine: RewardMachine
@@ -21,6 +24,22 @@ class Fit:
     """The advice that this sample made inference give up."""
     misfits: int = 0
     """How many steps it does not explain."""
+    unexplained: Offsets = field(default_factory=lambda: np.zeros(0, np.int64))
+    """Their numbers in the sample."""
+    is_noisy: bool = False
+    """Whether its rewards are estimates of means."""
+    tolerances: Mapping[float, tuple[float, float]] = frozendict()
+    """For a mean, the least and the greatest reward to expect, where the noise has no bound."""
+    label_errors: tuple[float, float] | None = None
+    """About how often a label is missed and imagined, if they are unreliable."""
+
+    def expected(self, means: Floats, noise: float) -> tuple[Floats, Floats]:
+        """The least and the greatest reward that each of these transitions may pay."""
+        margin = noise + 1e-9 * np.abs(means)
+        low, high = means - margin, means + margin
+        for mean, (least, most) in () if noise else self.tolerances.items():
+            low[means == mean], high[means == mean] = least, most
+        return low, high
 
 
 @dataclass(frozen=True)

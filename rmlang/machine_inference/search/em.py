@@ -47,7 +47,7 @@ class ExpectationMaximisation(Proposer):
     def _fit(self, step_work: int) -> Turn:
         search, annealer, problem = self.search, self.annealer, self.problem
         paths = annealer.paths
-        machine = _ProbabilisticMachine(
+        machine = ProbabilisticMachine(
             paths.nodes, paths.kinds.kind, problem.letters, search.random
         )
         misfits = []
@@ -70,7 +70,7 @@ class ExpectationMaximisation(Proposer):
             search.note_progress()
 
 
-class _ProbabilisticMachine:
+class ProbabilisticMachine:
     def __init__(
         self, nodes: Nodes, kinds: Ints, letters: int, random: np.random.Generator
     ) -> None:
@@ -98,6 +98,11 @@ class _ProbabilisticMachine:
         counts = (moved * moves + TUNING.em_prior_count) * trend
         self._moves = _normalised(_normalised(counts, 2) + TUNING.em_least_chance, 2)
         self._shows = _normalised(shown + TUNING.em_prior_count, 1)
+
+    def likeliest_kinds(self) -> Ints:
+        """Indexed as `rounded` is."""
+        kinds: Ints = self._shows.argmax(axis=1).T.astype(np.int32)
+        return kinds
 
     def rounded(self) -> Ints:
         table: Ints = self._moves.argmax(axis=2).T.astype(np.int32, order="C")

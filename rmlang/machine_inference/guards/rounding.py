@@ -1,0 +1,80 @@
+"""Starts for annealing: the rounding of a probabilistic machine, on the labels that seem to matter.
+
+Expectation maximisation needs no exact fit, and finds trees of subgoals that annealing does not.
+"""
+
+import numpy as np
+
+from rmlang.machine_inference.guards.rules import Rules
+from rmlang.machine_inference.guards.scoring import Scorer
+from rmlang.machine_inference.observations import Nodes
+from rmlang.machine_inference.search.em import ProbabilisticMachine
+from rmlang.machine_inference.tuning import TUNING
+from rmlang.model.alphabet import Alphabet
+from rmlang.model.arrays import Ints
+from rmlang.model.transition_tables import reachable
+
+_STEPS, _ITERATIONS = 6000, 50
+"""A third of a second's worth."""
+_LEAST_STEPS = 500
+_COMMON = 0.98
+"""The commonest letters that make up this share of the steps are enough."""
+_MOST_LETTERS = 24
+_NOISY_KINDS = (-1.5, 1.5)
+"""Standardised rewards beyond these count as other outcomes."""
+
+
+def rounded_by_em(scorer: Scorer, random: np.random.Generator) -> Rules | None:
+    steps = scorer.steps
+    masks = steps.labels & _labels_to_read(scorer, random)
+    kept = np.flatnonzero(masks)[:_STEPS]
+    if len(kept) < _LEAST_STEPS:
+        return None
+    distinct, letters = np.unique(masks[kept], return_inverse=True)
+    shown = steps.kind[kept] * 3 + np.digitize(steps.value[kept], _NOISY_KINDS)
+    _, kinds, counts = np.unique(shown, return_inverse=True, return_counts=True)
+    parents = np.arange(len(kept))
+    parents[np.diff(steps.offsets.searchsorted(kept, "right"), prepend=0) > 0] = 0
+    nodes = Nodes(_rooted(parents), _rooted(letters), *[np.zeros(0)] * 4)  # type: ignore[arg-type]
+    machine = ProbabilisticMachine(nodes, _rooted(kinds), len(distinct), random)
+    for _ in range(_ITERATIONS):
+        machine.improve()
+    scorer.scratch.work[0] += _ITERATIONS * TUNING.em_node_work * len(kept)
+
+    table, outcomes = machine.rounded(), machine.likeliest_kinds()
+    states = list(reachable(table))
+    number = np.zeros(len(table), np.int32)
+    number[states] = np.arange(len(states))
+    outcomes = np.where(outcomes == counts.argmax(), 0, outcomes + 1)
+    # What a rare mix of labels does is mostly chance, and would only add rules.
+    common = _commonest(np.bincount(letters))
+    names = [
+        frozenset(name for bit, name in enumerate(scorer.labels) if mask >> bit & 1)
+        for mask in distinct[common].tolist()
+    ]
+    alphabet, cells = Alphabet(scorer.labels, tuple(names)), np.ix_(states, common)
+    return Rules.of_table(number[table[cells]], outcomes[cells], alphabet, scorer.labels)
+
+
+def _labels_to_read(scorer: Scorer, random: np.random.Generator) -> int:
+    """Those in use, and others at random for as long as they add few letters."""
+    used, bits = scorer.best.used_labels, np.arange(len(scorer.labels))
+    masks, counts = np.unique(scorer.steps.labels, return_counts=True)
+
+    def letters(read: int) -> int:
+        return len(_commonest(np.bincount(np.unique(masks & read, return_inverse=True)[1], counts)))
+
+    read = sum(1 << bit for bit, name in enumerate(scorer.labels) if name in used)
+    for bit in random.permutation(bits).tolist():
+        if letters(read | 1 << bit) <= min(letters(read) + 2, _MOST_LETTERS):
+            read |= 1 << bit
+    return read
+
+
+def _commonest(counts: np.ndarray) -> Ints:
+    order = np.argsort(-counts, kind="stable")
+    return order[: counts[order].cumsum().searchsorted(_COMMON * counts.sum()) + 1].astype(np.int32)
+
+
+def _rooted(values: np.ndarray) -> Ints:
+    return np.append(0, values).astype(np.int32)

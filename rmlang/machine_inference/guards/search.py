@@ -1,0 +1,107 @@
+"""Looks for the rules with the best score: rounds of annealing, from several kinds of start."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from rmlang.machine_inference.guards.kernels import Move, Prices
+from rmlang.machine_inference.guards.rounding import rounded_by_em
+from rmlang.machine_inference.guards.rules import Rules
+from rmlang.machine_inference.guards.scoring import Scorer, moves_at
+
+_SIMPLIFYING = frozendict(
+    {
+        Move.DROP_RULE: 2,
+        Move.REPLACE_GUARD: 2,
+        Move.DROP_LITERAL: 1,
+        Move.CHANGE_SOURCE: 2,
+        Move.CHANGE_TARGET: 2,
+        Move.MERGE_STATES: 2,
+    }
+)
+_GROWING = frozendict(
+    {
+        Move.ADD_RULE: 4,
+        Move.ADD_OTHERWISE: 1,
+        Move.ADD_LITERAL: 1,
+        Move.SWAP_GUARDS: 1,
+        Move.REORDER: 1,
+        Move.INSERT_GOAL: 4,
+        Move.SPLIT_RULE: 4,
+        Move.COPY_TARGET: 2,
+        Move.BRANCH: 3,
+        Move.ALLOW_OTHER_ORDER: 1,
+        Move.ADD_GOAL_IN_ANY_ORDER: 3,
+        Move.SET_DEADLINE: 2,
+    }
+)
+"""The odds of the moves. Most go to the ways in which tasks grow."""
+SIMPLIFYING_MOVES, _ALL_MOVES = moves_at(_SIMPLIFYING), moves_at(_SIMPLIFYING | _GROWING)
+
+_WARM = Prices(0.4, 0.4, 0), Prices(0.15, 0.4, 0), Prices(0.4, 0.15, 0), Prices(0.4, 1.2, 0)
+"""At these, a rule that explains nothing is taken now and then, which leads out of local optima."""
+_INSISTING = Prices(0.4, 1.5, 2), Prices(0.4, 4, 4)
+"""At these, a single counterexample pays for some states."""
+_COLD, _STRICT = Prices(2, 2, 0), Prices(1, 1, 1e6)
+_PATIENCE, _PATIENCE_PER_LABEL = 800, 100
+"""Moves without progress that end a round: about one try of each goal in each place."""
+_POLISH = 0.3
+"""The share of that patience for the cold end of a round."""
+_ROUNDS_PER_EM = 4
+_PROGRESS, _OVERTIME = 3.0, 3
+"""A search goes on for this many times the work at which the score last fell by so many nats."""
+
+
+class Budget(NamedTuple):
+    """In units of work, of which a second has about a billion."""
+
+    least: float
+    most: float
+
+
+class GuardSearch:
+    """A class, so that an ablation can leave parts out."""
+
+    uses_em = True
+
+    def __init__(self, scorer: Scorer, random: np.random.Generator, insists: bool) -> None:
+        """With `insists`, half of the rounds strive for rules that have no misfit."""
+        self.scorer, self._random, self._insists = scorer, random, insists
+        self._patience = _PATIENCE + _PATIENCE_PER_LABEL * len(scorer.labels)
+        self._rounds, self._is_noisy = 0, bool(scorer.steps.is_noisy.any())
+
+    def run(self, starts: Iterable[Rules], budget: Budget) -> None:
+        """The scorer holds what is found. Exact rewards that fit end the search at once."""
+        scorer = self.scorer
+        began = progress = scorer.work
+        until, pending = began + budget.most, [scorer.scored(one) for one in starts]
+        while scorer.work < min(until, max(began + budget.least, _OVERTIME * progress - 2 * began)):
+            if scorer.exact and not self._is_noisy:
+                break
+            before = scorer.best.score
+            self._round(pending.pop(0) if pending else self._start(), until)
+            if scorer.best.score < before - _PROGRESS:
+                progress = scorer.work
+        self.polish(budget.most / 4)
+
+    def polish(self, work: float) -> None:
+        scorer, patience = self.scorer, int(_POLISH * self._patience)
+        if exact := scorer.exact:
+            scorer.annealed(exact, _ALL_MOVES, _STRICT, 2 * patience, scorer.work + work)
+        scorer.annealed(scorer.best, _ALL_MOVES, _COLD, patience, scorer.work + work)
+
+    def _start(self) -> Rules:
+        if self.uses_em and self._rounds % _ROUNDS_PER_EM == _ROUNDS_PER_EM - 1:
+            if rules := rounded_by_em(self.scorer, self._random):
+                return rules
+        return self.scorer.best if self._random.random() < 0.5 else self.scorer.blank
+
+    def _round(self, start: Rules, until: float) -> None:
+        scorer = self.scorer
+        insists = self._insists and not scorer.exact and self._rounds % 2 == 0
+        choices = _INSISTING if insists else _WARM
+        prices = choices[self._random.integers(len(choices)) if self._rounds else 0]
+        self._rounds += 1
+        rules = scorer.annealed(start, _ALL_MOVES, prices, self._patience, until)
+        scorer.annealed(rules, _ALL_MOVES, _COLD, int(_POLISH * self._patience), until)

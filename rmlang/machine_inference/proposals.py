@@ -1,0 +1,189 @@
+"""The candidates for one sample, from every proposer, each with its score."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rmlang.machine_inference.guards.categories import categories_of
+from rmlang.machine_inference.guards.cells import Cells
+from rmlang.machine_inference.guards.choosing import Chooser
+from rmlang.machine_inference.guards.rules import Rules
+from rmlang.machine_inference.guards.scoring import Scorer
+from rmlang.machine_inference.guards.search import Budget, GuardSearch
+from rmlang.machine_inference.guards.sensors import with_unreliable_labels
+from rmlang.machine_inference.projected import ProjectedInference, rules_of
+from rmlang.machine_inference.standing_advice import StandingAdvice
+from rmlang.machine_inference.verdicts import Conflict, Fit, GaveUp
+from rmlang.model.sample import Sample
+
+_SEARCHED_STEPS, _JUDGED_STEPS, _SENSOR_STEPS = 9_000, 200_000, 40_000
+"""Labelled steps: on which annealing runs, candidates are compared, and the forward pass runs."""
+_RETRIES, _NEW_COUNTEREXAMPLES = 4, 10
+"""Rules that fit the episodes searched may fail on others, of which so many then join those."""
+_POLISHING = 1.5e7
+_CLEARLY = 3.0
+"""Nats by which rules must beat a table that fits, to replace it."""
+
+
+class Proposals:
+    search = GuardSearch
+
+    def __init__(
+        self,
+        sample: Sample,
+        noise: float | None,
+        max_states: int,
+        start: Rules,
+        counterexamples: list[int],
+        projected: ProjectedInference,
+        advice: StandingAdvice,
+        seed: int,
+    ) -> None:
+        self.sample, self.categories = sample, categories_of(sample.rewards, noise)
+        self._noise, self._max_states, self._counterexamples = noise, max_states, counterexamples
+        self._projected, self._advice = projected, advice
+        self._random, self._chooser = np.random.default_rng(seed), Chooser(sample, self.categories)
+        self._labels = self._chooser.labels(start.used_labels)
+        self._judge = self._scorer(_JUDGED_STEPS)
+        self._searched: list[Rules] = []
+        self.best = self._cells(self._judge.blank)
+        self.exact: Cells | None = self.best if self.best.is_exact else None
+        """The best that explains every step."""
+        self.table: Fit | None = None
+        """What exact inference found, or else its `failure`."""
+        self.failure: Conflict | GaveUp | None = None
+        self._table_score = np.inf
+        self._consider(start)
+        self._start = start
+
+    @property
+    def fits(self) -> bool:
+        return bool(self.exact or self.table)
+
+    @property
+    def breaks_advice(self) -> bool:
+        if not self._advice.standing or self.table or not self.exact:
+            return False
+        return len(self._advice.kept_by(self.exact.machine(), self.sample)) < len(
+            self._advice.standing
+        )
+
+    def by_guards(self, budget: Budget, insists: bool) -> None:
+        for _ in range(_RETRIES):
+            scorer = self._scorer(_SEARCHED_STEPS)
+            starts = [*([self.exact.rules] if self.exact else []), self.best.rules, self._start]
+            if self.exact and self.best is not self.exact:
+                starts = [self.best.rules]  # Rules that memorise would end the search at once.
+            search = self.search(scorer, self._random, insists)
+            search.run(starts, budget)
+            self._searched.append(scorer.best)
+            self._consider(scorer.best)
+            if not (exact := scorer.exact) or (cells := self._consider(exact)).is_exact:
+                break
+            wrong = np.setdiff1d(cells.unexplained_episodes, scorer.episodes)
+            if not len(wrong):
+                break
+            shortest = wrong[np.argsort(self._chooser.sizes[wrong], kind="stable")]
+            self._counterexamples += shortest[:_NEW_COUNTEREXAMPLES].tolist()
+            self._start = exact
+        if len(scorer.episodes) < len(self._judge.episodes):
+            self._polish(budget.most / 8)
+
+    def by_exact_search(self, is_plain: bool, effort: float, persists: bool) -> None:
+        """On the labels that the best rules read, and if that fails, on all."""
+        everything, known = self.sample.alphabet.labels, self.exact or self.best
+        choices = [everything]
+        if not is_plain and len(used := known.rules.used_labels) < len(everything):
+            choices = [tuple(used), *choices[: persists or len(self.sample.alphabet) <= 32]]
+        start = known.rules if self.exact else self._start
+        if self.table and not self.exact:
+            start = rules_of(self.table.machine, self.categories, self._labels) or start
+        for labels in choices:
+            verdict = self._projected.fit(
+                self.sample, self.categories, labels, self._advice.standing, start, effort, persists
+            )
+            if isinstance(verdict, Fit):
+                self._take(verdict)
+                return
+            if labels is everything:
+                self.failure = verdict
+
+    def best_exact(self, is_plain: bool) -> tuple[Fit, Rules]:
+        """With the rules that a later search starts from."""
+        table, exact = self.table, self.exact
+        if not table:
+            assert exact
+            return self.fit_of(exact), exact.rules
+        rules = rules_of(table.machine, self.categories, self._labels)
+        is_noisy = self.categories.is_noisy.any()
+        if exact and (is_noisy or not is_plain or exact.rules.score + _CLEARLY < self._table_score):
+            fit = self.fit_of(exact)
+            if set(fit.assumes) >= set(table.assumes) & self._advice.names:
+                is_minimal = table.minimal and fit.machine.live_states <= table.machine.live_states
+                assumes = table.assumes if is_minimal else fit.assumes
+                return replace(fit, minimal=is_minimal, assumes=assumes), exact.rules
+        if rules and is_noisy and self._noise is None:
+            return replace(self.fit_of(self._cells(rules)), assumes=table.assumes), rules
+        return replace(table, dropped=(), is_noisy=bool(is_noisy)), rules or self.best.rules
+
+    def allowing_for_sensors(self) -> tuple[Cells, tuple[float, float] | None]:
+        """The best rules if labels may be wrong, and the rates of missed and imagined labels."""
+        scorer = self._scorer(_SENSOR_STEPS)
+        if not (reading := with_unreliable_labels(scorer, [self.best.rules, *self._searched])):
+            return self.best, None
+        cells, categories = (
+            Cells(reading.rules, self.sample, self.categories, self._noise, False),
+            self.categories,
+        )
+        if cells.is_noisy.any():
+            counts, sums = np.split(
+                reading.cells[:, : 4 * len(categories.means)], [3 * len(categories.means)], axis=1
+            )
+            counts = counts.reshape(len(sums), 3, -1).sum(axis=1)
+            totals = counts @ categories.means + sums @ categories.deviations
+            cells.use_means(totals / np.maximum(counts.sum(axis=1), 1e-9))
+        return cells, (reading.missed, reading.imagined)
+
+    def fit_of(self, cells: Cells) -> Fit:
+        machine = cells.machine()
+        return Fit(
+            machine,
+            minimal=machine.live_states == 1 and cells.is_exact,
+            assumes=self._advice.kept_by(machine, self.sample),
+            misfits=len(cells.unexplained),
+            unexplained=cells.unexplained,
+            is_noisy=bool(cells.is_noisy.any()),
+            tolerances=cells.tolerances(),
+        )
+
+    def _take(self, table: Fit) -> None:
+        self.table, self.failure = table, None
+        if rules := rules_of(table.machine, self.categories, self._labels):
+            self._table_score = self._consider(rules).rules.score
+            self._polish(_POLISHING)
+
+    def _polish(self, work: float) -> None:
+        self.search(self._judge, self._random, insists=False).polish(work)
+        for rules in self._judge.best, self._judge.exact:
+            if rules:
+                self._consider(rules)
+
+    def _consider(self, rules: Rules) -> Cells:
+        rules = self._judge.scored(rules)
+        known = (one for one in (self.best, self.exact) if one)
+        cells = next((one for one in known if np.array_equal(one.rules.rows, rules.rows)), None)
+        cells = cells or self._cells(rules)
+        if rules.unrolled_states <= self._max_states:
+            if rules.score < self.best.rules.score:
+                self.best = cells
+            if cells.is_exact and not (self.exact and self.exact.rules.score <= rules.score):
+                self.exact = cells
+        return cells
+
+    def _cells(self, rules: Rules) -> Cells:
+        return Cells(rules, self.sample, self.categories, self._noise)
+
+    def _scorer(self, steps: int) -> Scorer:
+        episodes = self._chooser.episodes(steps, self._counterexamples)
+        seed = int(self._random.integers(2**32))
+        return Scorer(self.sample, self.categories, self._labels, episodes, self._max_states, seed)
