@@ -10,17 +10,22 @@ from rmlang.machine_inference.guards.choosing import Chooser
 from rmlang.machine_inference.guards.rules import Rules
 from rmlang.machine_inference.guards.scoring import Scorer
 from rmlang.machine_inference.guards.search import Budget, GuardSearch
-from rmlang.machine_inference.guards.sensors import with_unreliable_labels
+from rmlang.machine_inference.guards.sensors import Rates, SensorScorer
 from rmlang.machine_inference.projected import ProjectedInference, rules_of
 from rmlang.machine_inference.standing_advice import StandingAdvice
 from rmlang.machine_inference.verdicts import Conflict, Fit, GaveUp
+from rmlang.model.arrays import Offsets
 from rmlang.model.sample import Sample
 
 _SEARCHED_STEPS, _JUDGED_STEPS, _SENSOR_STEPS = 9_000, 200_000, 40_000
 """Labelled steps: on which annealing runs, candidates are compared, and the forward pass runs."""
 _RETRIES, _NEW_COUNTEREXAMPLES = 4, 10
 """Rules that fit the episodes searched may fail on others, of which so many then join those."""
-_POLISHING = 1.5e7
+_POLISHING, _PRUNING = 1.5e7, 1e8
+_MANY_ERRORS = 0.01
+"""With fewer wrong labels, counting has found all but some needless rules."""
+_CONVINCING = 15.0
+"""Nats that the rates of wrong labels must earn."""
 _CLEARLY = 3.0
 """Nats by which rules must beat a table that fits, to replace it."""
 
@@ -55,6 +60,11 @@ class Proposals:
         self._table_score = np.inf
         self._consider(start)
         self._start = start
+
+    @property
+    def is_large(self) -> bool:
+        """Whether there are steps enough for extra states to pay, by predicting wrong labels."""
+        return bool(self._chooser.sizes.sum() > _SENSOR_STEPS / 2)
 
     @property
     def fits(self) -> bool:
@@ -126,23 +136,35 @@ class Proposals:
             return replace(self.fit_of(self._cells(rules)), assumes=table.assumes), rules
         return replace(table, dropped=(), is_noisy=bool(is_noisy)), rules or self.best.rules
 
-    def allowing_for_sensors(self) -> tuple[Cells, tuple[float, float] | None]:
-        """The best rules if labels may be wrong, and the rates of missed and imagined labels."""
-        scorer = self._scorer(_SENSOR_STEPS)
-        if not (reading := with_unreliable_labels(scorer, [self.best.rules, *self._searched])):
-            return self.best, None
-        cells, categories = (
-            Cells(reading.rules, self.sample, self.categories, self._noise, False),
-            self.categories,
-        )
-        if cells.is_noisy.any():
-            counts, sums = np.split(
-                reading.cells[:, : 4 * len(categories.means)], [3 * len(categories.means)], axis=1
+    def by_sensors(self, budget: Budget) -> tuple[Cells, Rates] | None:
+        """The best rules if labels may be wrong. None if that explains the steps no better."""
+        used = frozenset().union(*(one.used_labels for one in (self.best.rules, *self._searched)))
+        labels = self._chooser.sensed(self._labels, used)
+
+        def scorer_on(steps: int) -> SensorScorer:
+            episodes, seed = self._chooser.typical(steps), int(self._random.integers(2**32))
+            return SensorScorer(
+                self.sample, self.categories, labels, episodes, self._max_states, seed
             )
-            counts = counts.reshape(len(sums), 3, -1).sum(axis=1)
-            totals = counts @ categories.means + sums @ categories.deviations
-            cells.use_means(totals / np.maximum(counts.sum(axis=1), 1e-9))
-        return cells, (reading.missed, reading.imagined)
+
+        scorer, starts = scorer_on(_SEARCHED_STEPS), [self.best.rules, *self._searched]
+        reliable = min(scorer.counted(one).score for one in starts)
+        search = self.search(scorer, self._random, insists=False)
+        for start in starts:
+            scorer.scored(start.without_deadlines())
+        search.prune(_PRUNING)
+        scorer.fit_rates(scorer.best)
+        for _ in range(2 if sum(scorer.rates) >= _MANY_ERRORS else 0):
+            search.run([], Budget(budget.least / 2, budget.most / 2), polishes=False)
+            scorer.fit_rates(scorer.best)
+        self._consider(scorer.best)
+        if scorer.best.score > reliable or scorer.gain() < _CONVINCING:
+            return None
+        rules, scorer = scorer.best, scorer_on(_SENSOR_STEPS)
+        scorer.fit_rates(rules)
+        self.search(scorer, self._random, insists=False).prune(2 * _PRUNING)
+        shares = scorer.true_shares(rules := scorer.best)
+        return Cells(rules, self.sample, self.categories, self._noise, shares), scorer.rates
 
     def fit_of(self, cells: Cells) -> Fit:
         machine = cells.machine()
@@ -183,7 +205,9 @@ class Proposals:
     def _cells(self, rules: Rules) -> Cells:
         return Cells(rules, self.sample, self.categories, self._noise)
 
+    def _episodes(self, steps: int) -> Offsets:
+        return self._chooser.episodes(steps, self._counterexamples)
+
     def _scorer(self, steps: int) -> Scorer:
-        episodes = self._chooser.episodes(steps, self._counterexamples)
-        seed = int(self._random.integers(2**32))
+        episodes, seed = self._episodes(steps), int(self._random.integers(2**32))
         return Scorer(self.sample, self.categories, self._labels, episodes, self._max_states, seed)

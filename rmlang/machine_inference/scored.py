@@ -32,10 +32,12 @@ class Manner(NamedTuple):
     """Nats by which rules that leave steps unexplained must beat those that explain all."""
 
 
-FOR_A_LOG = Manner(Budget(1.5e7, 1.5e7), Budget(8e8, 2e9), effort=5, margin=2)
+FOR_A_LOG = Manner(Budget(1.5e7, 1.5e7), Budget(8e8, 1.8e9), effort=5, margin=2)
 FOR_A_LEARNER = Manner(Budget(2e7, 6e7), Budget(1e8, 5e8), effort=1, margin=15)
 """A learner infers dozens of times. It can try again what it saw only once, so it believes that."""
 
+_FIRST_LOOK, _SECOND_THOUGHTS = Budget(6e8, 8e8), Budget(3e8, 6e8)
+"""At a log that is not plain: enough to tell which labels matter, and if they are reliable."""
 _PLAIN_LETTERS = 12
 """Up to this many, none with two labels, exact inference does not need to be told which matter."""
 _RECURRENCE, _MOST_RECURRENCES = 5.0, 8
@@ -105,25 +107,45 @@ class ScoredInference:
             self._advice,
             seed=self._revisions,
         )
-        manner, letters = self._manner, sample.alphabet.letters
-        is_plain = len(letters) <= _PLAIN_LETTERS and all(len(one) < 2 for one in letters)
-        is_plain &= not proposals.categories.is_noisy.any()
+        manner, is_plain = self._manner, self._is_plain(proposals)
         insists = manner is FOR_A_LEARNER
-        proposals.by_guards(manner.glance if is_plain or insists else manner.search, insists)
+        proposals.by_guards(manner.glance if is_plain or insists else _FIRST_LOOK, insists)
+        senses_first = proposals.is_large and not (self._exact or insists or is_plain)
+        if senses_first and (sensed := self._behind_sensors(proposals, manner.search)):
+            return sensed
         if not proposals.exact and self._doubts_exactness(proposals) < 2:
             proposals.by_exact_search(is_plain, effort=1, persists=False)
-        if not proposals.fits or self._prefers_inexact(proposals):
+        is_rough = proposals.categories.is_noisy.any() and not insists
+        if is_rough or not proposals.fits or self._prefers_inexact(proposals):
             proposals.by_guards(manner.search, insists)
         if not proposals.fits and (self._exact or not self._doubts_exactness(proposals)):
             proposals.by_exact_search(is_plain, manner.effort, persists=True)
         is_inexact = not proposals.fits or (self._prefers_inexact(proposals) and not self._exact)
-        if is_inexact:
+        if (is_inexact or is_rough) and not (self._exact or insists or senses_first):
+            budget = manner.search if proposals.is_large else _SECOND_THOUGHTS
+            if sensed := self._behind_sensors(proposals, budget):
+                return sensed
+        if not proposals.fits or (self._prefers_inexact(proposals) and not self._exact):
             return self._inexact(proposals)
         is_unproved = not (proposals.table and proposals.table.minimal)
         if proposals.breaks_advice or (is_final and is_unproved):
             proposals.by_exact_search(is_plain, manner.effort, persists=True)
         fit, self._rules = proposals.best_exact(is_plain)
         return fit
+
+    def _behind_sensors(self, proposals: Proposals, budget: Budget) -> Fit | None:
+        if proposals.best.is_exact and not proposals.best.is_noisy.any():
+            return None
+        if not (found := proposals.by_sensors(budget)):
+            return None
+        cells, rates = found
+        is_few = len(cells.unexplained_episodes) <= _FEW_MISTAKES * len(proposals.sample) / 2
+        return replace(proposals.fit_of(cells), label_errors=None if is_few else rates)
+
+    def _is_plain(self, proposals: Proposals) -> bool:
+        letters = proposals.sample.alphabet.letters
+        is_plain = len(letters) <= _PLAIN_LETTERS and all(len(one) < 2 for one in letters)
+        return is_plain and not proposals.categories.is_noisy.any()
 
     def _prefers_inexact(self, proposals: Proposals) -> bool:
         exact, best = proposals.exact, proposals.best
@@ -145,18 +167,16 @@ class ScoredInference:
 
     def _inexact(self, proposals: Proposals) -> Fit | Conflict | GaveUp:
         best, failure = proposals.best, proposals.failure or GaveUp(self._max_states)
-        is_for_a_log, rates = self._manner is FOR_A_LOG, None
-        if (self._exact and (is_for_a_log or isinstance(failure, Conflict))) and not (
-            self._noise is None and not len(best.unexplained)
-        ):
-            return failure
-        if is_for_a_log and not self._exact:
-            best, rates = proposals.allowing_for_sensors()
-            is_few = len(best.unexplained_episodes) <= _FEW_MISTAKES * len(proposals.sample)
-            if not (is_few or rates):
+        is_for_a_log = self._manner is FOR_A_LOG
+        if len(best.unexplained) or self._noise is not None:
+            if self._exact and (is_for_a_log or isinstance(failure, Conflict)):
+                return failure
+            if is_for_a_log and len(best.unexplained_episodes) > _FEW_MISTAKES * len(
+                proposals.sample
+            ):
                 return failure
         self._rules = best.rules
-        return replace(proposals.fit_of(best), label_errors=rates)
+        return proposals.fit_of(best)
 
 
 def _is_noise(cells: Cells) -> bool:

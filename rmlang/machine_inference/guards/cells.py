@@ -20,6 +20,8 @@ _RECURS, _NO_SLIP = 3, 0.1
 chance and not mistakes."""
 _DISTINCT = 3.0
 """Means fewer standard errors apart than this are taken for one."""
+_SHARE_ERROR = 0.05
+"""About how far off a true share is."""
 _OUTLIER = 5.0
 """Normal noise goes this many deviations off in one step of two million."""
 
@@ -33,8 +35,10 @@ class Cells:
         sample: Sample,
         categories: Categories,
         noise: float | None,
-        allows_chance: bool = True,
+        true_shares: Floats | None = None,
     ) -> None:
+        """Where labels are unreliable, `true_shares` says how many of each cell's steps were its
+        own, and not ones on which nothing happened."""
         self.rules, self._sample, self._noise = rules, sample, noise
         self.table, count = rules.table(sample.alphabet), step_count(sample)
         first, visited = np.zeros(count, np.bool_), np.empty(count, np.int32)
@@ -44,12 +48,17 @@ class Cells:
         size, kinds = len(rules.rows) + 1, len(categories.means)
         shown = np.bincount(cell * kinds + categories.of_step, None, size * kinds)
         shown = shown.reshape(size, kinds)
-        self._counts, usual = shown.sum(axis=1), shown.argmax(axis=1)
+        self._counts, self._true_shares = shown.sum(axis=1), true_shares
+        own = np.ones(size) if true_shares is None else true_shares
+        mixed_in = np.outer((1 - own) * self._counts, shown[-1] / max(self._counts[-1], 1))
+        usual = np.where(own > 0, (shown - mixed_in).argmax(axis=1), shown[-1].argmax())
 
         last = sample.offsets[1:] - 1
         ended, unobserved = (last[sample.ends == end] for end in (End.MACHINE, End.WORLD))
         endings = np.bincount(cell[ended], None, size)
-        self.ends: Bools = 2 * endings > self._counts - np.bincount(cell[unobserved], None, size)
+        self.ends: Bools = (own > 0) & (
+            2 * endings > own * (self._counts - np.bincount(cell[unobserved], None, size))
+        )
         wrong = self.ends[cell]
         wrong[ended] ^= True
         wrong[unobserved] = False
@@ -58,7 +67,7 @@ class Cells:
         # A rule that the score keeps only for what it seldom pays is no mistake either.
         is_usual = (usual == usual[-1]) & (np.arange(size) < size - 1) & self._stays()
         by_chance = (others >= _RECURS) & ((others > _NO_SLIP * self._counts) | is_usual)
-        self.by_chance: Bools = by_chance & (noise is None and allows_chance)
+        self.by_chance: Bools = by_chance & (noise is None and true_shares is None)
         """Whether it pays several exact values, as a Bernoulli reward does."""
         kept = self.by_chance[cell] | (categories.of_step == usual[cell])
         self.is_noisy: Bools = self.by_chance | (categories.is_noisy[usual] & (self._counts > 0))
@@ -81,10 +90,6 @@ class Cells:
     def is_exact(self) -> bool:
         """Whether each cell shows one outcome, but for noise around it."""
         return not (len(self.unexplained) or self.by_chance.any())
-
-    def use_means(self, means: Floats) -> None:
-        """Better estimates for the noisy cells."""
-        self.means = np.where(self.is_noisy, self._pooled(means), self.means)
 
     def machine(self) -> RewardMachine:
         """Its alphabet has only the labels that matter."""
@@ -125,7 +130,10 @@ class Cells:
         self._low, self._high = means.copy(), means.copy()
         np.minimum.at(self._low, cell, paid)
         np.maximum.at(self._high, cell, paid)
-        self.use_means(means)
+        if (own := self._true_shares) is not None:
+            means = means[-1] + np.divide(means - means[-1], own, out=np.zeros(size), where=own > 0)
+            self._errors = np.hypot(self._errors, _SHARE_ERROR * (means - means[-1]))
+        self.means = np.where(self.is_noisy, self._pooled(means), self.means)
         off = np.abs(rewards - means[self._cell])
         within: Bools = ~self.is_noisy[self._cell] | self.by_chance[self._cell]
         if self._noise is None:

@@ -1,6 +1,12 @@
 """Which of a sample's episodes and labels a search looks at, where it cannot afford all."""
 
+from collections.abc import Iterable
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
+
+from rmlang.machine_inference.guards.rules import bits_of
 
 from rmlang.machine_inference.guards.categories import Categories
 from rmlang.machine_inference.guards.kernels import MOST_LABELS
@@ -8,6 +14,8 @@ from rmlang.model.alphabet import EMPTY
 from rmlang.model.arrays import Bools, Offsets
 from rmlang.model.sample import Sample
 
+_COMMON, _NEW_LETTERS, _MOST_LETTERS = 0.93, 2, 24
+"""The letters that make up this share of the steps are the common ones."""
 _RARE = 0.05
 _FAR = 3.5
 """Deviations from its category's mean at which a noisy reward is a rare outcome."""
@@ -45,6 +53,11 @@ class Chooser:
                 chosen[others[np.linspace(0, len(others) - 1, count).astype(int)]] = True
         return np.flatnonzero(chosen)
 
+    def typical(self, steps: int) -> Offsets:
+        """Chosen without a look at their outcomes, as the forward pass needs them to be."""
+        count = int(np.ceil(len(self.sizes) * min(steps / self.sizes.sum(), 1)))
+        return np.linspace(0, len(self.sizes) - 1, count).astype(np.int64)
+
     def labels(self, in_use: frozenset[str]) -> tuple[str, ...]:
         """If there are too many: those in use, then those in most episodes with a rare outcome."""
         sample, alphabet = self._sample, self._sample.alphabet
@@ -57,3 +70,29 @@ class Chooser:
             ):
                 met[name] += 1
         return tuple(sorted(met, key=lambda name: (name not in in_use, -met[name]))[:MOST_LABELS])
+
+    def sensed(self, labels: tuple[str, ...], in_use: frozenset[str]) -> tuple[str, ...]:
+        """Those in use, and others for as long as they make few more letters."""
+        alphabet, counts = self._sample.alphabet, np.bincount(self._sample.letters)
+        masks = bits_of(alphabet, labels)[: len(counts)]
+        read = sum(1 << bit for bit, name in enumerate(labels) if name in in_use)
+        read = few_letters(masks, counts, read, range(len(labels)))
+        return tuple(name for bit, name in enumerate(labels) if read >> bit & 1)
+
+
+def few_letters(masks: Offsets, counts: Offsets, read: int, bits: Iterable[int]) -> int:
+    """`read`, with each of these bits that adds no more than a couple of common letters."""
+
+    def letters(read: int) -> int:
+        return len(commonest(np.bincount(np.unique(masks & read, return_inverse=True)[1], counts)))
+
+    so_far = letters(read)
+    for bit in bits:
+        if (more := letters(read | 1 << bit)) <= min(so_far + _NEW_LETTERS, _MOST_LETTERS):
+            read, so_far = read | 1 << bit, more
+    return read
+
+
+def commonest(counts: NDArray[Any]) -> Offsets:
+    order = np.argsort(-counts, kind="stable")
+    return order[: counts[order].cumsum().searchsorted(_COMMON * counts.sum()) + 1]

@@ -9,6 +9,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rmlang.jit import inline, lean_kernel
 from rmlang.model.arrays import Bools, Floats, Ints, Offsets
@@ -18,6 +19,7 @@ SOURCE, NEED, BAN, TARGET, AFTER = 0, 1, 2, 3, 4
 takes a step that no guard does, once that many have passed in its source."""
 ANY = STAY = -1
 RULES, STATES = 0, 1
+NO_RIVAL = np.full(4, np.inf)
 MOST_RULES, MOST_STATES, MOST_LABELS = 160, 40, 62
 WENT_ON, ENDED, UNOBSERVED = range(3)
 """What a step shows of the machine's ending."""
@@ -31,6 +33,37 @@ _STATE_PRICE, _RULE_PRICE = 2.0, 1.0
 _ANY_PRICE, _BAN_PRICE = 0.5, 0.3
 """They break ties as people write tasks: for one state, and by what holds."""
 _NEVER = 1 << 40
+
+
+SENSED_STATES = 16
+"""The most under unreliable labels. A constant, so that the forward pass vectorises."""
+_OWN_SHARE, _COMMON = 0.2, 0.08
+"""A cell shows something of its own if this share of its steps is left once the usual outcomes are
+taken out. That is judged by the outcomes that are at least so common."""
+_EARLY, _EARLY_GAIN, _EARLY_LOSS = 6, 0.3, 6.0
+"""On the first sixth of the episodes, a longer description must gain these nats, and any other may
+lose those, for the rest to be worth a pass."""
+_UNUSUAL = 12.0
+"""Nats by which a cell's counts must differ from the usual, for it not to be chance."""
+_OUTCOME_PRICE, _LEAST_CHANCE = 3.0, 1e-3
+
+
+class Sensors(NamedTuple):
+    """For unreliable labels. Where they are reliable, there are no `letters`."""
+
+    letters: Offsets
+    wrong: Floats
+    """The chance that what a letter shows of a label is wrong, by [letter, label]."""
+    first_pair: Offsets
+    """A pair is a letter with a kind of step. They are ordered by letter."""
+    kind_of_pair: Offsets
+    pair_of_step: Offsets
+    usual: Floats
+    """The chance of each kind of step where nothing happens."""
+    predictions: Floats
+    """For each cell: the chance of each kind, and last the share of its steps that are its own."""
+    matrices: NDArray[np.float32]
+    """For each pair, by [state, next state]. Two more hold the beliefs."""
 
 
 class Steps(NamedTuple):
@@ -54,6 +87,7 @@ class Steps(NamedTuple):
     of going on and of ending."""
     label_count: int
     longest: int
+    sensors: Sensors
 
 
 class Machine(NamedTuple):
@@ -61,7 +95,8 @@ class Machine(NamedTuple):
     size: Offsets
     """Indexed by RULES and STATES."""
     costs: Floats
-    """The description, the surprise, and the steps whose outcome is not their cell's commonest."""
+    """The description, the surprise, the steps whose outcome is not their cell's commonest, and
+    under unreliable labels the surprise of the early episodes."""
 
 
 class Scratch(NamedTuple):
@@ -267,9 +302,115 @@ def _drop_unused(machine: Machine, scratch: Scratch) -> None:
     machine.size[STATES] = states
 
 
+@inline
+def _predict(sensors: Sensors, cells: Floats, count: int) -> float:
+    """What a cell has counted is its own outcomes mixed with the usual ones, which wrong labels
+    brought in. Those are taken out. Returns the price of stating what is left."""
+    usual, predictions, price = sensors.usual, sensors.predictions, 0.0
+    for cell in range(count + 1):
+        total = left = evidence = 0.0
+        for kind in range(len(usual)):
+            total += cells[cell, kind]
+        mixed_in = total
+        for kind in range(len(usual)):
+            if usual[kind] > _COMMON:
+                mixed_in = min(mixed_in, (cells[cell, kind] + 0.5) / usual[kind])
+        for kind in range(len(usual)):
+            predictions[cell, kind] = max(cells[cell, kind] - mixed_in * usual[kind], 0.0)
+            left += predictions[cell, kind]
+            if cells[cell, kind]:
+                evidence += cells[cell, kind] * math.log(cells[cell, kind] / total / usual[kind])
+        has_own = (
+            cell < count
+            and total - mixed_in > _OWN_SHARE * total
+            and evidence > _UNUSUAL
+            and left > 0
+        )
+        for kind in range(len(usual)):
+            own = predictions[cell, kind] / left + _LEAST_CHANCE
+            predictions[cell, kind] = own if has_own else usual[kind]
+        predictions[cell, -1] = 1 - mixed_in / total if has_own else 0.0
+        price += _OUTCOME_PRICE * has_own
+    return price
+
+
+@inline
+def _fill_matrices(steps: Steps, machine: Machine, scratch: Scratch) -> None:
+    sensors, rules, order = steps.sensors, machine.rules, scratch.order
+    for state in range(machine.size[STATES]):
+        read = 0
+        for at in range(order.shape[1]):
+            if order[state, at] < 0:
+                break
+            read |= rules[order[state, at], NEED] | rules[order[state, at], BAN]
+        for letter in range(len(sensors.letters)):
+            first, last, right = sensors.first_pair[letter], sensors.first_pair[letter + 1], 1.0
+            for pair in range(first, last):
+                for target in range(SENSED_STATES):
+                    sensors.matrices[pair, state, target] = 0
+            for label in range(steps.label_count):
+                right -= sensors.wrong[letter, label] * (read >> label & 1)
+            for label in range(-1, steps.label_count):
+                if label >= 0 and not read >> label & 1:
+                    continue
+                flipped = 1 << label if label >= 0 else 0
+                chance = sensors.wrong[letter, label] if label >= 0 else max(right, 0.0)
+                index = _match(rules, order, state, sensors.letters[letter] ^ flipped, 1)
+                cell = index if index >= 0 else machine.size[RULES]
+                moves = index >= 0 and rules[index, TARGET] != STAY
+                target = rules[index, TARGET] if moves else state
+                for pair in range(first, last):
+                    shown = sensors.predictions[cell, sensors.kind_of_pair[pair]]
+                    sensors.matrices[pair, state, target] += chance * shown
+
+
 @lean_kernel
-def score(steps: Steps, machine: Machine, scratch: Scratch) -> None:
-    """Fill in the machine's `costs`, and drop the rules and states that no step uses."""
+def _sensed(steps: Steps, machine: Machine, scratch: Scratch, most_early: float) -> float:
+    """The surprise by the forward algorithm, which knows no deadlines. It is infinite if that of
+    the early episodes is above `most_early`."""
+    sensors, states = steps.sensors, machine.size[STATES]
+    for index in range(machine.size[RULES]):
+        if machine.rules[index, AFTER] or states > SENSED_STATES:
+            return math.inf
+    arrange(machine, scratch)
+    price, matrices = _predict(sensors, scratch.cells, machine.size[RULES]), sensors.matrices
+    surprise, episodes = 0.0, len(steps.offsets) - 1
+    scratch.work[0] += 60 * len(sensors.letters) * states
+    _fill_matrices(steps, machine, scratch)
+    belief, later = matrices[-1, 0], matrices[-2, 0]
+    for episode in range(episodes):
+        if episode == episodes // _EARLY:
+            machine.costs[3] = surprise
+            if surprise > most_early:
+                return math.inf
+        for state in range(SENSED_STATES):
+            belief[state] = state == 0
+        end = steps.offsets[episode + 1]
+        scratch.work[0] += (end - steps.offsets[episode]) * (12 + 2 * states)
+        for step in range(steps.offsets[episode], end):
+            matrix = matrices[np.uint64(sensors.pair_of_step[step])]
+            for target in range(SENSED_STATES):
+                later[target] = 0
+            for state in range(states):
+                weight = belief[state]
+                for target in range(SENSED_STATES):
+                    later[target] += weight * matrix[state, target]
+            for state in range(SENSED_STATES):
+                belief[state] = later[state]
+            if step & 3 == 3 or step == end - 1:  # Single precision lasts for a few steps.
+                total = np.float32(1e-30)
+                for state in range(states):
+                    total += belief[state]
+                surprise -= math.log(total)
+                for state in range(SENSED_STATES):
+                    belief[state] = belief[state] / total + np.float32(1e-12)
+    return price + surprise
+
+
+@lean_kernel
+def score(steps: Steps, machine: Machine, scratch: Scratch, rival: Floats) -> None:
+    """Fill in the machine's `costs`, and drop the rules and states that no step uses. A forward
+    pass is given up where the machine is plainly no match for those of the `rival`."""
     arrange(machine, scratch)
     _tally(steps, machine, scratch)
     rules, count = machine.rules, machine.size[RULES]
@@ -279,6 +420,8 @@ def score(steps: Steps, machine: Machine, scratch: Scratch) -> None:
         surprise, misfits = surprise + own, misfits + wrong
         if seen and index < count:
             _copy_rule(rules, index, rules, kept)
+            for column in range(scratch.cells.shape[1]):
+                scratch.cells[kept, column] = scratch.cells[index, column]
             kept += 1
     machine.size[RULES] = kept
     _drop_unused(machine, scratch)
@@ -291,6 +434,9 @@ def score(steps: Steps, machine: Machine, scratch: Scratch) -> None:
         description += _ANY_PRICE * (rules[index, SOURCE] == ANY)
         if rules[index, AFTER]:
             description += _STATE_PRICE + 2 * math.log(rules[index, AFTER])
+    if len(steps.sensors.letters):
+        allowed = -_EARLY_GAIN if description > rival[0] + _RULE_PRICE else _EARLY_LOSS
+        surprise, misfits = _sensed(steps, machine, scratch, rival[3] + allowed), 1.0
     machine.costs[0], machine.costs[1], machine.costs[2] = description, surprise, misfits
 
 
@@ -299,7 +445,7 @@ def _copy(machine: Machine, into: Machine) -> None:
     for index in range(machine.size[RULES]):
         _copy_rule(machine.rules, index, into.rules, index)
     into.size[RULES], into.size[STATES] = machine.size[RULES], machine.size[STATES]
-    for index in range(3):
+    for index in range(len(into.costs)):
         into.costs[index] = machine.costs[index]
 
 
@@ -561,7 +707,7 @@ def anneal(
             is_made = _change(steps, trial, scratch, move)
         if not is_made:
             continue
-        score(steps, trial, scratch)
+        score(steps, trial, scratch, current.costs)
         if _unrolled_states(trial) > most_states:
             continue
         total = trial.costs[0] + trial.costs[1]
@@ -575,9 +721,3 @@ def anneal(
             if energy < least - 1:
                 least, left = energy, patience
     return left
-
-
-@lean_kernel
-def simplify(steps: Steps, machine: Machine, scratch: Scratch, move: int) -> bool:
-    """One random move that adds no state, for a search under another likelihood."""
-    return _change(steps, machine, scratch, move)

@@ -5,6 +5,7 @@ Expectation maximisation needs no exact fit, and finds trees of subgoals that an
 
 import numpy as np
 
+from rmlang.machine_inference.guards.choosing import commonest, few_letters
 from rmlang.machine_inference.guards.rules import Rules
 from rmlang.machine_inference.guards.scoring import Scorer
 from rmlang.machine_inference.observations import Nodes
@@ -17,9 +18,6 @@ from rmlang.model.transition_tables import reachable
 _STEPS, _ITERATIONS = 6000, 50
 """A third of a second's worth."""
 _LEAST_STEPS = 500
-_COMMON = 0.98
-"""The commonest letters that make up this share of the steps are enough."""
-_MOST_LETTERS = 24
 _NOISY_KINDS = (-1.5, 1.5)
 """Standardised rewards beyond these count as other outcomes."""
 
@@ -47,7 +45,8 @@ def rounded_by_em(scorer: Scorer, random: np.random.Generator) -> Rules | None:
     number[states] = np.arange(len(states))
     outcomes = np.where(outcomes == counts.argmax(), 0, outcomes + 1)
     # What a rare mix of labels does is mostly chance, and would only add rules.
-    common = _commonest(np.bincount(letters))
+    sizes = np.bitwise_count(distinct)
+    common = np.union1d(commonest(np.bincount(letters)), np.flatnonzero(sizes == 1))
     names = [
         frozenset(name for bit, name in enumerate(scorer.labels) if mask >> bit & 1)
         for mask in distinct[common].tolist()
@@ -57,23 +56,9 @@ def rounded_by_em(scorer: Scorer, random: np.random.Generator) -> Rules | None:
 
 
 def _labels_to_read(scorer: Scorer, random: np.random.Generator) -> int:
-    """Those in use, and others at random for as long as they add few letters."""
-    used, bits = scorer.best.used_labels, np.arange(len(scorer.labels))
-    masks, counts = np.unique(scorer.steps.labels, return_counts=True)
-
-    def letters(read: int) -> int:
-        return len(_commonest(np.bincount(np.unique(masks & read, return_inverse=True)[1], counts)))
-
+    used, bits = scorer.best.used_labels, random.permutation(len(scorer.labels)).tolist()
     read = sum(1 << bit for bit, name in enumerate(scorer.labels) if name in used)
-    for bit in random.permutation(bits).tolist():
-        if letters(read | 1 << bit) <= min(letters(read) + 2, _MOST_LETTERS):
-            read |= 1 << bit
-    return read
-
-
-def _commonest(counts: np.ndarray) -> Ints:
-    order = np.argsort(-counts, kind="stable")
-    return order[: counts[order].cumsum().searchsorted(_COMMON * counts.sum()) + 1].astype(np.int32)
+    return few_letters(*np.unique(scorer.steps.labels, return_counts=True), read, bits)
 
 
 def _rooted(values: np.ndarray) -> Ints:

@@ -71,6 +71,9 @@ class Rules:
     def unrolled_states(self) -> int:
         return self.states + int(np.maximum(self.rows[:, AFTER] - 1, 0).sum())
 
+    def without_deadlines(self) -> Rules:
+        return replace(self, rows=self.rows[self.rows[:, AFTER] == 0])
+
     def over(self, labels: tuple[str, ...]) -> Rules:
         """With the bits of other labels, among which are those that it uses."""
         rows = self.rows.copy()
@@ -99,12 +102,12 @@ class Rules:
     def loaded(self) -> kernels.Machine:
         rows = np.zeros((kernels.MOST_RULES, 5), np.int64)
         rows[: len(self.rows)] = self.rows
-        costs = np.array([self.description, self.surprise, self.misfits], np.float64)
+        costs = np.array([self.description, self.surprise, self.misfits, np.inf])
         return kernels.Machine(rows, np.array([len(self.rows), self.states], np.int64), costs)
 
     @classmethod
     def unloaded(cls, machine: kernels.Machine, labels: tuple[str, ...]) -> Rules:
-        (count, states), (description, surprise, misfits) = machine.size, machine.costs.tolist()
+        (count, states), (description, surprise, misfits, _) = machine.size, machine.costs.tolist()
         rows = machine.rules[:count].copy()
         return cls(labels, rows, int(states), description, surprise, round(misfits))
 

@@ -1,7 +1,6 @@
 """Some of a sample's episodes, in the form in which rules are scored on them."""
 
 import math
-from functools import cached_property
 
 import numpy as np
 
@@ -14,6 +13,10 @@ from rmlang.model.sample import Sample
 
 _WORK_PER_CALL = 100_000_000
 """Kernels ignore Ctrl-C, so each call is kept short."""
+_NONE, _NO_TABLE = np.zeros(0, np.int64), np.zeros((0, 0))
+_RELIABLE = kernels.Sensors(
+    _NONE, _NO_TABLE, _NONE, _NONE, _NONE, np.zeros(0), _NO_TABLE, np.zeros((0, 0, 0), np.float32)
+)
 
 
 def moves_at(odds: dict[Move, int] | frozendict[Move, int]) -> Ints:
@@ -35,21 +38,11 @@ class Scorer:
         self.labels, self.episodes, self._most_states = labels, episodes, most_states
         self.steps = _steps_of(sample, categories, labels, episodes)
         self.scratch = scratch_for(len(categories.means), seed)
+        self.forget()
+
+    def forget(self) -> None:
         self._best, self._exact, self._trial = (Rules.none().loaded() for _ in range(3))
         self.blank = self.scored(Rules.none())
-
-    @cached_property
-    def _distinct(self) -> tuple[Offsets, Offsets]:
-        return np.unique(self.steps.labels, return_inverse=True)
-
-    @property
-    def masks(self) -> Offsets:
-        """Each set of labels that occurs."""
-        return self._distinct[0]
-
-    @property
-    def mask_of_step(self) -> Offsets:
-        return self._distinct[1]
 
     @property
     def work(self) -> int:
@@ -66,7 +59,7 @@ class Scorer:
 
     def scored(self, rules: Rules) -> Rules:
         machine = rules.over(self.labels).loaded()
-        kernels.score(self.steps, machine, self.scratch)
+        kernels.score(self.steps, machine, self.scratch, kernels.NO_RIVAL)
         rules = Rules.unloaded(machine, self.labels)
         if rules.unrolled_states <= self._most_states:
             if rules.score < self._best.costs[:2].sum():
@@ -80,6 +73,7 @@ class Scorer:
     ) -> Rules:
         """Where annealing from these rules ends."""
         current, left = self.scored(rules).loaded(), patience
+        kernels.score(self.steps, current, self.scratch, kernels.NO_RIVAL)
         machines = current, self._trial, self._best, self._exact
         while left and self.work < until_work:
             until = int(min(until_work, self.work + _WORK_PER_CALL))
@@ -127,4 +121,5 @@ def _steps_of(
         np.concatenate(shares),
         max(len(labels), 1),
         int(np.diff(offsets).max()),
+        _RELIABLE,
     )

@@ -37,7 +37,7 @@ _GROWING = frozendict(
     }
 )
 """The odds of the moves. Most go to the ways in which tasks grow."""
-SIMPLIFYING_MOVES, _ALL_MOVES = moves_at(_SIMPLIFYING), moves_at(_SIMPLIFYING | _GROWING)
+_SIMPLIFYING_MOVES, _ALL_MOVES = moves_at(_SIMPLIFYING), moves_at(_SIMPLIFYING | _GROWING)
 
 _WARM = Prices(0.4, 0.4, 0), Prices(0.15, 0.4, 0), Prices(0.4, 0.15, 0), Prices(0.4, 1.2, 0)
 """At these, a rule that explains nothing is taken now and then, which leads out of local optima."""
@@ -48,7 +48,9 @@ _PATIENCE, _PATIENCE_PER_LABEL = 800, 100
 """Moves without progress that end a round: about one try of each goal in each place."""
 _POLISH = 0.3
 """The share of that patience for the cold end of a round."""
-_ROUNDS_PER_EM = 4
+_ROUND_WORK = 3e8
+"""So that a budget has room for several starts."""
+_ROUNDS_PER_EM = 3
 _PROGRESS, _OVERTIME = 3.0, 3
 """A search goes on for this many times the work at which the score last fell by so many nats."""
 
@@ -71,7 +73,7 @@ class GuardSearch:
         self._patience = _PATIENCE + _PATIENCE_PER_LABEL * len(scorer.labels)
         self._rounds, self._is_noisy = 0, bool(scorer.steps.is_noisy.any())
 
-    def run(self, starts: Iterable[Rules], budget: Budget) -> None:
+    def run(self, starts: Iterable[Rules], budget: Budget, polishes: bool = True) -> None:
         """The scorer holds what is found. Exact rewards that fit end the search at once."""
         scorer = self.scorer
         began = progress = scorer.work
@@ -83,7 +85,8 @@ class GuardSearch:
             self._round(pending.pop(0) if pending else self._start(), until)
             if scorer.best.score < before - _PROGRESS:
                 progress = scorer.work
-        self.polish(budget.most / 4)
+        if polishes:
+            self.polish(budget.most / 8)
 
     def polish(self, work: float) -> None:
         scorer, patience = self.scorer, int(_POLISH * self._patience)
@@ -91,11 +94,16 @@ class GuardSearch:
             scorer.annealed(exact, _ALL_MOVES, _STRICT, 2 * patience, scorer.work + work)
         scorer.annealed(scorer.best, _ALL_MOVES, _COLD, patience, scorer.work + work)
 
+    def prune(self, work: float) -> None:
+        scorer, patience = self.scorer, int(_POLISH * self._patience)
+        scorer.annealed(scorer.best, _SIMPLIFYING_MOVES, _COLD, patience, scorer.work + work)
+
     def _start(self) -> Rules:
-        if self.uses_em and self._rounds % _ROUNDS_PER_EM == _ROUNDS_PER_EM - 1:
+        if self.uses_em and self._rounds % _ROUNDS_PER_EM == 1 and not self._insists:
             if rules := rounded_by_em(self.scorer, self._random):
                 return rules
-        return self.scorer.best if self._random.random() < 0.5 else self.scorer.blank
+        is_warm = not self._rounds or self._random.random() < 0.5
+        return self.scorer.best if is_warm else self.scorer.blank
 
     def _round(self, start: Rules, until: float) -> None:
         scorer = self.scorer
@@ -103,5 +111,12 @@ class GuardSearch:
         choices = _INSISTING if insists else _WARM
         prices = choices[self._random.integers(len(choices)) if self._rounds else 0]
         self._rounds += 1
-        rules = scorer.annealed(start, _ALL_MOVES, prices, self._patience, until)
-        scorer.annealed(rules, _ALL_MOVES, _COLD, int(_POLISH * self._patience), until)
+        soon = min(until, scorer.work + _ROUND_WORK)
+        rules = scorer.annealed(start, _ALL_MOVES, prices, self._patience, soon)
+        scorer.annealed(
+            rules,
+            _ALL_MOVES,
+            _COLD,
+            int(_POLISH * self._patience),
+            min(until, soon + _POLISH * _ROUND_WORK),
+        )

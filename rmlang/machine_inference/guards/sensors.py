@@ -1,201 +1,133 @@
-"""The score of rules whose labels are now and then missed or imagined.
+"""Scoring rules whose labels are now and then missed or imagined.
 
-Counting alone then favours extra states, as they predict such a sensor better. Here the forward
+Counting alone then favours extra states, as they predict such a sensor better. The forward
 algorithm sums over what the labels may really have been, with one wrong label in a step at most.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
-from rmlang.jit import lean_kernel
 from rmlang.machine_inference.guards import kernels
-from rmlang.machine_inference.guards.kernels import AFTER, BAN, NEED, STAY, TARGET
+from rmlang.machine_inference.guards.categories import Categories
 from rmlang.machine_inference.guards.rules import Rules
 from rmlang.machine_inference.guards.scoring import Scorer
-from rmlang.machine_inference.guards.search import SIMPLIFYING_MOVES
-from rmlang.model.arrays import Floats, Ints, Offsets
+from rmlang.model.arrays import Floats, Offsets
+from rmlang.model.sample import Sample
 
 _MISSED = (0.0, 0.002, 0.007, 0.02, 0.05, 0.1, 0.2, 0.3)
 _IMAGINED = (0.0, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.06)
 """The rates that are tried, for all labels alike. The score is flat enough between them."""
-_RATES_PRICE = 5.0
-"""Nats, to state the two."""
-_PRIOR_STEPS = 0.3
-_NEGLIGIBLE = 1e-7
-_NEIGHBOURS_DRAWN, _NEIGHBOURS_SCORED, _ROUNDS = 400, 12, 25
-"""Counting is cheap, so it picks the simpler rules that are worth a forward pass."""
+_BINS = (-1.5, -0.5, 0.5, 1.5, 2.5)
+"""Noisy rewards are binned at these many deviations from their mean."""
+_LEAST_CHANCE, _LEAST_UNLABELLED = 1e-4, 200
+_ITERATIONS, _SPURIOUS = 30, 0.3
+"""A mix of labels of which less than this share seems real is taken never to be."""
+_LEAKED = 0.1
+"""Of the rare exact outcomes on steps without labels, most come from a missed label."""
 
 
-class Reading(NamedTuple):
-    rules: Rules
-    score: float
+class Rates(NamedTuple):
     missed: float
     imagined: float
-    cells: Floats
-    """As `Scratch.cells`, with each step shared among the rules that may have taken it."""
 
 
-def with_unreliable_labels(scorer: Scorer, candidates: list[Rules]) -> Reading | None:
-    """The best rules under this score, or None if the labels seem reliable."""
-    candidates = [scorer.scored(one) for one in candidates if not one.rows[:, AFTER].any()]
-    if not candidates:
-        return None
-    reliable = min((_reading(scorer, one, 0, 0) for one in candidates), key=_score)
-    first = min(candidates, key=lambda one: one.description)
-    best = _with_best_rates(scorer, _reading(scorer, first, _MISSED[3], _IMAGINED[2]))
-    rates = best.missed, best.imagined
-    best = min((_reading(scorer, one, *rates) for one in candidates), key=_score)
-    if not any(rates):
-        return None
-    tried: set[bytes] = set()
-    for _ in range(_ROUNDS):
-        readings = (_reading(scorer, one, *rates) for one in _simpler(scorer, best.rules, tried))
-        if not (better := next((one for one in readings if one.score < best.score), None)):
-            if (better := _with_best_rates(scorer, best)) is best:
-                break
-        best, rates = better, (better.missed, better.imagined)
-    return best if best.score + _RATES_PRICE < reliable.score else None
+class SensorScorer(Scorer):
+    def __init__(
+        self,
+        sample: Sample,
+        categories: Categories,
+        labels: tuple[str, ...],
+        episodes: Offsets,
+        max_states: int,
+        seed: int,
+    ) -> None:
+        super().__init__(sample, _binned(sample, categories), labels, episodes, max_states, seed)
+        steps = self._counting = self.steps
+        masks, letter, counts = np.unique(steps.labels, return_inverse=True, return_counts=True)
+        kinds = 3 * len(steps.is_noisy)
+        pairs, pair_of_step = np.unique(letter * kinds + steps.kind, return_inverse=True)
+        self._holds = masks[:, None] >> np.arange(len(labels)) & 1 > 0
+        self._seen, flipped = counts / counts.sum(), masks[:, None] ^ 1 << np.arange(len(labels))
+        places = masks.searchsorted(flipped).clip(max=len(masks) - 1)
+        self._neighbours = np.where(masks[places] == flipped, places, len(masks))
+        """By [letter, label]: the letter that differs in that label, or one past the last."""
+        quiet = steps.kind[steps.labels == 0]
+        usual = np.bincount(quiet if len(quiet) >= _LEAST_UNLABELLED else steps.kind, None, kinds)
+        if not categories.is_noisy.any():
+            usual = np.where(usual == usual.max(), usual, _LEAKED * usual)
+        self._sensors = kernels.Sensors(
+            masks,
+            np.zeros(self._holds.shape),
+            (pairs // kinds).searchsorted(np.arange(len(masks) + 1)),
+            pairs % kinds,
+            pair_of_step,
+            usual / usual.sum() + _LEAST_CHANCE,
+            np.zeros((kernels.MOST_RULES + 1, kinds + 1)),
+            np.zeros((len(pairs) + 2, kernels.SENSED_STATES, kernels.SENSED_STATES), np.float32),
+        )
+        self.rates = Rates(_MISSED[3], _IMAGINED[2])
+        self._use(self.rates)
+
+    def counted(self, rules: Rules) -> Rules:
+        """Scored as if the labels were reliable."""
+        machine = rules.over(self.labels).loaded()
+        kernels.score(self._counting, machine, self.scratch, kernels.NO_RIVAL)
+        return Rules.unloaded(machine, self.labels)
+
+    def fit_rates(self, rules: Rules) -> None:
+        """This forgets all rules but these, as their scores no longer compare."""
+        least = self.scored(rules).score
+        for axis, grid in enumerate((_MISSED, _IMAGINED)):
+            for direction in 1, -1:
+                rates = list(self.rates)
+                while 0 <= (place := grid.index(rates[axis]) + direction) < len(grid):
+                    rates[axis] = grid[place]
+                    self._use(Rates(*rates))
+                    if (score := self.scored(rules).score) >= least:
+                        break
+                    least, self.rates = score, Rates(*rates)
+        self._use(self.rates)
+        self.scored(rules)
+
+    def gain(self) -> float:
+        """What the best rules' score owes to the rates. This forgets all other rules."""
+        rules = self.best
+        self._use(Rates(0, 0))
+        without = self.scored(rules).score
+        self._use(self.rates)
+        return without - self.scored(rules).score
+
+    def true_shares(self, rules: Rules) -> Floats:
+        """For each cell, the share of its steps that really were its own; 0 if it shows nothing."""
+        count = len(self.scored(rules).rows)
+        return self._sensors.predictions[: count + 1, -1].copy()
+
+    def _use(self, rates: Rates) -> None:
+        """Finds by EM how often each letter really occurs, and so what each one that is seen may
+        have been. Labels are not taken to be independent: most never come together."""
+        odds = np.where(self._holds, *(rate / (1 - rate) for rate in rates[::-1]))
+        unspoilt = np.where(self._holds, 1 - rates.missed, 1 - rates.imagined).prod(axis=1)
+        real, size = self._seen, len(self._seen)
+        for _ in range(_ITERATIONS):
+            right = real * unspoilt
+            wrong = np.append(right, 0)[self._neighbours] * odds
+            total = right + wrong.sum(axis=1) + 1e-300
+            wrong /= total[:, None]
+            moved = np.bincount(
+                self._neighbours.ravel(), (wrong * self._seen[:, None]).ravel(), size + 1
+            )
+            real = right / total * self._seen + moved[:size]
+            # EM would take for ever to reach 0, and a rule could profit from what it leaves.
+            real[(real < _SPURIOUS * self._seen) & (self._holds.sum(axis=1) > 1)] = 0
+        self._sensors.wrong[:] = wrong
+        self.steps = self._counting._replace(sensors=self._sensors)
+        self.forget()
 
 
-def _score(reading: Reading) -> float:
-    return reading.score
-
-
-def _with_best_rates(scorer: Scorer, best: Reading) -> Reading:
-    for axis, grid in enumerate((_MISSED, _IMAGINED)):
-        for direction in 1, -1:
-            rates = [best.missed, best.imagined]
-            while 0 <= (place := grid.index(rates[axis]) + direction) < len(grid):
-                rates[axis] = grid[place]
-                if (other := _reading(scorer, best.rules, *rates)).score >= best.score:
-                    break
-                best = other
-    return best
-
-
-def _simpler(scorer: Scorer, rules: Rules, tried: set[bytes]) -> list[Rules]:
-    found = {}
-    for move in np.resize(SIMPLIFYING_MOVES, _NEIGHBOURS_DRAWN).tolist():
-        machine = rules.loaded()
-        if kernels.simplify(scorer.steps, machine, scorer.scratch, move):
-            other = scorer.scored(Rules.unloaded(machine, rules.labels))
-            key = other.rows.tobytes()
-            if other.description < rules.description and key not in tried:
-                found[key] = other
-    best = sorted(found, key=lambda key: found[key].score)[:_NEIGHBOURS_SCORED]
-    tried.update(best)
-    return [found[key] for key in best]
-
-
-def _reading(scorer: Scorer, rules: Rules, missed: float, imagined: float) -> Reading:
-    """What each cell predicts starts from the counts, and takes one step of EM."""
-    steps, machine, scratch = scorer.steps, rules.loaded(), scorer.scratch
-    kernels.score(steps, machine, scratch)
-    cells = scratch.cells[: len(rules.rows) + 1].copy()
-    used = int(np.bitwise_or.reduce(rules.rows[:, NEED] | rules.rows[:, BAN], initial=0))
-    masks, letter_of_mask = np.unique(scorer.masks & used, return_inverse=True)
-    letters = letter_of_mask[scorer.mask_of_step].astype(np.int32)
-    chances = _chances_of_rules(scorer, rules, masks, np.bincount(letters), missed, imagined)
-    letter, state, cell = np.nonzero(chances)
-    target = np.append(rules.rows[:, TARGET], STAY)[cell]
-    firsts = np.searchsorted(letter * rules.states + state, np.arange(chances[..., 0].size + 1))
-    ways = firsts, cell, np.where(target == STAY, state, target), chances[letter, state, cell]
-    surprise = 0.0
-    for is_first in True, False:
-        predictions = _predictions(steps, cells, sharpen=is_first and bool(missed or imagined))
-        cells = np.zeros_like(cells)
-        room = np.zeros((3, max(rules.states, len(cells))))
-        surprise = _forward(steps, letters, rules.states, *ways, *predictions, cells, room)
-    price = len(cells) * math.log(len(letters)) / 4
-    return Reading(rules, rules.description + price + surprise, missed, imagined, cells)
-
-
-def _chances_of_rules(
-    scorer: Scorer, rules: Rules, masks: Offsets, counts: Offsets, missed: float, imagined: float
-) -> Floats:
-    """By [letter as seen, state, cell]. Bayes' rule turns the rates into chances of being wrong."""
-    bits = 1 << np.flatnonzero([name in rules.used_labels for name in rules.labels])
-    holds = masks[:, None] & bits > 0
-    seen = np.clip(counts @ holds / counts.sum(), 1e-6, 1 - 1e-6)
-    real = np.clip((seen - imagined) / (1 - missed - imagined), seen / 10, 1)
-    wrong = np.where(holds, (1 - real) * imagined / seen, real * missed / (1 - seen)).clip(0, 0.9)
-    odds = np.column_stack([np.ones(len(masks)), wrong / (1 - wrong)])
-    truths = np.column_stack([masks, masks[:, None] ^ bits]).ravel()
-    chances = np.zeros((len(masks), rules.states, len(rules.rows) + 1))
-    machine, found = rules.loaded(), np.empty(len(truths), np.int32)
-    kernels.arrange(machine, scorer.scratch)
-    for state in range(rules.states):
-        kernels.match_all(machine, scorer.scratch, state, 1, truths, found)
-        places = np.arange(len(masks))[:, None], state, found.reshape(odds.shape)
-        np.add.at(chances, places, odds / odds.sum(axis=1, keepdims=True))
-    return chances
-
-
-def _predictions(steps: kernels.Steps, cells: Floats, sharpen: bool) -> tuple[Floats, ...]:
-    """For each cell: the chance of each kind of step, and each category's mean and variance."""
-    categories = len(steps.is_noisy)
-    counts = cells[:, : 3 * categories].reshape(-1, 3, categories)
-    sums, squares = np.split(cells[:, 3 * categories :], 2, axis=1)
-    each = counts.sum(axis=1)
-    means = sums / (each + _PRIOR_STEPS)
-    variances = ((squares - means * sums).sum(axis=0) + 1) / (each.sum(axis=0) + 1)
-    pooled = steps.totals[: 3 * categories] / steps.totals[: 3 * categories].sum()
-    if sharpen:  # The counts include what the wrong labels did.
-        counts = np.where(counts == counts.max(axis=(1, 2), keepdims=True), counts, counts / 10)
-    chances = counts + _PRIOR_STEPS * pooled.reshape(3, categories)
-    chances[:, kernels.UNOBSERVED] = chances.sum(axis=1)
-    totals = chances[:, kernels.UNOBSERVED].sum(axis=1)
-    return chances.reshape(len(cells), -1) / totals[:, None], means, variances
-
-
-@lean_kernel
-def _forward(
-    steps: kernels.Steps,
-    letters: Ints,
-    states: int,
-    firsts: Offsets,
-    cell_of: Offsets,
-    target_of: Offsets,
-    chance_of: Floats,
-    chances: Floats,
-    means: Floats,
-    variances: Floats,
-    cells: Floats,
-    room: Floats,
-) -> float:
-    """The surprise of the steps. `cells` gets each step, shared by what was known just after it."""
-    belief, later, taken = room[0], room[1], room[2]
-    categories, surprise = len(variances), 0.0
-    for episode in range(len(steps.offsets) - 1):
-        for state in range(states):
-            belief[state] = state == 0
-        for step in range(steps.offsets[episode], steps.offsets[episode + 1]):
-            kind, value, total = steps.kind[step], steps.value[step], 0.0
-            category = kind % categories
-            for state in range(states):
-                if belief[state] < _NEGLIGIBLE:
-                    continue
-                row = letters[step] * states + state
-                for way in range(firsts[row], firsts[row + 1]):
-                    cell = cell_of[way]
-                    weight = belief[state] * chance_of[way] * chances[cell, kind]
-                    if steps.is_noisy[category]:
-                        squared = (value - means[cell, category]) ** 2 / variances[category]
-                        weight *= math.exp(-min(squared, 60.0) / 2)
-                    later[target_of[way]] += weight
-                    taken[cell] += weight
-                    total += weight
-            surprise -= math.log(total)
-            if steps.is_noisy[category]:
-                surprise += math.log(variances[category]) / 2
-            for state in range(states):
-                belief[state], later[state] = later[state] / total, 0.0
-            for cell in range(len(cells)):
-                if taken[cell]:
-                    share, taken[cell] = taken[cell] / total, 0.0
-                    cells[cell, kind] += share
-                    cells[cell, 3 * categories + category] += share * value
-                    cells[cell, 4 * categories + category] += share * value * value
-    return surprise
+def _binned(sample: Sample, categories: Categories) -> Categories:
+    own, units = categories.of_step, np.where(categories.is_noisy, categories.deviations, np.inf)
+    bins = np.digitize((sample.rewards - categories.means[own]) / units[own], _BINS)
+    _, of_step, counts = np.unique(own * (len(_BINS) + 1) + bins, False, True, True)
+    means = np.bincount(of_step, sample.rewards) / counts
+    return Categories(of_step.astype(np.int32), means, np.zeros(len(means)))
