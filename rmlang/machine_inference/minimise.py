@@ -1,5 +1,6 @@
 """The smallest table within reach: search first, then let a solver prove it minimal or beat it."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ from rmlang.machine_inference import kernels
 from rmlang.machine_inference.evidence.prefix_tree import ASSUMPTIONS, WHOLE, PrefixTree
 from rmlang.machine_inference.evidence.problem import Problem
 from rmlang.machine_inference.exact import encoding
+from rmlang.machine_inference.exact.distinct import needs_every_state
 from rmlang.machine_inference.observations import Constraints, Nodes
 from rmlang.machine_inference.search.annealer import Annealer
 from rmlang.machine_inference.search.rounds import Proposers, Search
@@ -135,7 +137,12 @@ class Minimiser:
     def _improved(self, view: View, annealer: Annealer) -> Ints:
         nodes = len(annealer.problem.nodes.parent)
         budget = TUNING.prove * self._proof_effort * self._effort**2
+        size = len(annealer.best_table)
+        if size > view.fewest_states and needs_every_state(annealer.problem, annealer.best_table):
+            view.fewest_states = size
         table = shrink(annealer, view.fewest_states, TUNING.patience, TUNING.shrink)
+        if annealer.settled and len(table) > TUNING.provable_states and budget < math.inf:
+            budget = 0
         while len(table) > view.fewest_states:
             tried_states, tried_nodes = view.unproved
             if 0 < tried_states < len(table) and nodes < TUNING.proof_retry_growth * tried_nodes:

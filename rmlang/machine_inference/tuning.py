@@ -34,8 +34,9 @@ class Tuning:
     # Sharing the budget among proposers.
     stages: tuple[Stage, ...] = (
         Stage(1, frozendict(local_annealing=1, grafting=3, advice_product=1)),
+        Stage(1, frozendict(wide_merging=3)),
         Stage(2, frozendict(state_merging=1, annealing=2)),
-        Stage(None, frozendict(state_merging=10, em=3, annealing=3), typical=True),
+        Stage(None, frozendict(state_merging=10, em=3, annealing=3, wide_merging=20), typical=True),
     )
     """Cheap guesses come first, as most samples need only a small change to the last machine."""
     typical_nodes: int = 15_000
@@ -75,6 +76,10 @@ class Tuning:
     """It only moves edges, which takes less than shrinking."""
     prove: float = 20_000
     """In the solvers' units. Small machines are proved within it; large ones need far more."""
+    provable_states: int = 14
+    """A dense table from short episodes that is larger was never proved within the budget."""
+    distinct_cells: int = 200_000
+    """Of nodes by letters, in which to look for nodes that all clash. It takes a millisecond."""
     decide: float = 100_000
     """In the solvers' units, to show that nothing fits, which spares a whole search."""
     decidable_states: int = 16
@@ -190,6 +195,32 @@ class Tuning:
     """Steps that always agree still break a tie."""
     confirmations: int = 3
     """How many tries must reach a size, since one wrong merge makes any size possible."""
+
+    # State merging on many short episodes.
+    wide_nodes_per_leaf: int = 16
+    """Longer episodes share too few steps with each other, so merges have little evidence."""
+    wide_cells: int = 4_000_000
+    """Of nodes by letters. Later episodes are left out, to bound the memory."""
+    wide_states: int = 256
+    """The scores take memory by the square of the states."""
+    large_states: int = 12
+    """Up to this size, the other proposers find a machine and a solver proves it minimal."""
+    wide_compression: float = 1.4
+    """What the episodes show, over the length of a table that is believed. Wrong merges give 1."""
+    rival_share: float = 1.0
+    """Scores are log odds, so their difference says how likely the better target is right."""
+    plain_lead: float = 10.0
+    """Odds of e^10 to one. Waiting for a better merge takes several times the work, for nothing."""
+    wide_loop_bonus: float = 0.1
+    """It only breaks ties, as a large machine need not be a task."""
+    wide_deviation: float = 0.15
+    """Less than `merging_deviation`, since a lead is a difference of two scores."""
+    wide_patience: int = 20
+    """Tries in a row that find no smaller table, after which an unconfirmed one is taken."""
+    wide_node_work: int = 5000
+    """For each node, in one try. One that goes right takes under half of that."""
+    task_loop_share: float = 0.25
+    """A table with more self-loops may be a task, which annealing's moves are made to shrink."""
 
     # Expectation maximisation. Its number of states is compiled into its kernels.
     em_unusual_share: float = 0.005

@@ -66,6 +66,10 @@ class Problem:
         scratch = self._judge(table)[0]
         return Cells(scratch.low, scratch.high, scratch.flags)
 
+    def states(self, table: Ints) -> Ints:
+        """The state after each node."""
+        return self._judge(table)[0].after // self.letters
+
     def _judge(self, table: Ints) -> tuple[kernels.Scratch, Ints]:
         found = np.zeros((table.size, 2), np.int32)
         scratch = self.scratch(len(self.nodes.parent), len(table))

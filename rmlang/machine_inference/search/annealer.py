@@ -39,6 +39,9 @@ class Annealer:
         self.misfit = math.inf
         """Of the last table reached, on the working set."""
         self.entropy_price = 0.0
+        self.settled = False
+        """Whether the best table is large, dense and well supported. Annealing cannot shrink such
+        a table, and would only trade its likeliest edges for self-loops."""
 
     @property
     def best_table(self) -> Ints:

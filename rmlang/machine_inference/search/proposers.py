@@ -7,11 +7,13 @@ from rmlang.machine_inference.search.grafting import Grafting
 from rmlang.machine_inference.search.local_annealing import LocalAnnealing
 from rmlang.machine_inference.search.rounds import Proposers
 from rmlang.machine_inference.search.state_merging import StateMerging
+from rmlang.machine_inference.search.wide_merging import WideMerging
 
 PROPOSERS: Proposers = frozendict(
     local_annealing=LocalAnnealing,
     grafting=Grafting,
     advice_product=AdviceProduct,
+    wide_merging=WideMerging,
     state_merging=StateMerging,
     em=ExpectationMaximisation,
     annealing=Annealing,

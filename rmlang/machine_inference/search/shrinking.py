@@ -17,6 +17,8 @@ def shrink(annealer: Annealer, fewest_states: int, patience: int, work: float) -
     work += annealer.work
     failures = 0
     _merge_states(annealer, fewest_states)
+    if annealer.settled:
+        return annealer.best_table
     while (before := annealer.best) and failures < patience and annealer.work < work:
         table, size = before.table, len(before.table)
         moves = annealer.sweep(size)

@@ -10,6 +10,9 @@ from rmlang.machine_inference.kernels import allowed_means
 from rmlang.machine_inference.observations import ENDED, WENT_ON, Cells, Nodes
 from rmlang.model.arrays import Floats, Ints
 
+PAUSED = -1
+"""The work ran out. A further call goes on from there."""
+
 
 class Graph(NamedTuple):
     """Nodes that can be merged. An edge has the number of the node that it first led to."""
@@ -141,64 +144,116 @@ def merge(graph: Graph, state: int, other: int, scratch: Scratch, keep: bool) ->
 
 
 class Scoring(NamedTuple):
-    """From a merge's evidence to its score."""
+    """From a merge's evidence to its score, and from scores to the next merge."""
 
     loop_factor: float
     loop_bonus: float
     random_factors: Floats
+    rival_share: float = 0.0
+    """A node's lead is its best score, less this share of its second best."""
+    plain_lead: float = math.inf
+    """A merge with such a lead is made without bringing the other scores up to date."""
+
+
+class Fringe(NamedTuple):
+    """The states so far, and what is known of merging the nodes next to them."""
+
+    states: Ints
+    """The nodes that became states."""
+    number: Ints
+    """For each node, its place among the states, or -1."""
+    evidence: Floats
+    """Indexed by [state, free letter, target]: what `_merge` last gave, or else infinity."""
+    scored_at: Ints
+    """Indexed by [state, free letter]: how many merges had been made by then."""
+    counts: Ints
+    """Of states and of merges."""
+
+    @classmethod
+    def of(cls, nodes: int, free_letters: int, most_states: int) -> Fringe:
+        number = np.full(nodes, -1, np.int32)
+        number[0] = 0
+        return cls(
+            np.zeros(most_states, np.int32),
+            number,
+            np.full((most_states, free_letters, most_states), math.inf),
+            np.zeros((most_states, free_letters), np.int32),
+            np.array([1, 0], np.int32),
+        )
 
 
 @lean_kernel
-def red_blue(
-    tree: Graph,
-    parent: Ints,
-    free: Ints,
-    scoring: Scoring,
-    states: Ints,
-    number: Ints,
-    scratch: Scratch,
-) -> int:
-    """Merge a whole tree. Returns the number of states, or 0 if it runs out of states or of work.
+def weigh(tree: Graph, parent: Ints) -> None:
+    """Count the nodes behind each node of a new tree."""
+    for node in range(len(parent) - 1, 0, -1):
+        tree.weight[parent[node]] += tree.weight[node]
+
+
+@lean_kernel
+def red_blue(tree: Graph, free: Ints, scoring: Scoring, fringe: Fringe, scratch: Scratch) -> int:
+    """Merge a weighed tree. Returns the number of states, 0 if it runs out of them, or PAUSED.
 
     In each round, a node next to the states that fits none of them becomes one. If there is no
-    such node, the merge with the best score is made. `states` gets the nodes that became states,
-    and `number`, which comes filled with -1, each one's place among them.
+    such node, the one with the greatest lead is merged. Merges only add to what a state has shown,
+    so a pair that has clashed is never tried again.
     """
-    weight, factors = tree.weight, scoring.random_factors
-    for node in range(len(parent) - 1, 0, -1):
-        weight[parent[node]] += weight[node]
-    number[0], size, tried = 0, 1, 0
+    states, number, evidence, scored_at, counts = fringe
+    factors, eager = scoring.random_factors, scoring.plain_lead == math.inf
+    afresh, tried = eager, 0
     while True:
-        chosen = into = new = 0
+        size, merges = counts[0], counts[1]
+        new = origin = by = into = 0
         best = -math.inf
-        for source in states[:size]:
-            for letter in free:
-                node = tree.edges[source, letter]
+        for source in range(size):
+            for index in range(len(free)):
+                node = tree.edges[states[source], free[index]]
                 if not node or number[tree.merged_into[node]] >= 0:
                     continue
-                fits = False
-                for state in states[:size]:
-                    score = _merge(tree, state, node, scratch, False)
-                    if scratch.work_left[0] < 0:
-                        return 0
-                    if score >= 0:
-                        fits, tried = True, tried + 1
-                        if state == source:
-                            score = score * scoring.loop_factor + scoring.loop_bonus
-                        score *= factors[tried % len(factors)]
-                        if score > best:
-                            best, chosen, into = score, node, state
-                if not fits and (not new or weight[node] > weight[new]):
-                    new = node
+                known = evidence[source, index]
+                stale = known[0] == math.inf or (afresh and scored_at[source, index] < merges)
+                first, second, target = -1.0, 0.0, 0
+                scratch.work_left[0] -= size
+                for state in range(size):
+                    if known[state] == math.inf or (stale and known[state] >= 0):
+                        known[state] = _merge(tree, states[state], node, scratch, False)
+                    score = known[state]
+                    if score < 0:
+                        continue
+                    if state == source:
+                        score = score * scoring.loop_factor + scoring.loop_bonus
+                    tried += 1
+                    score *= factors[tried % len(factors)]
+                    second = max(second, min(first, score))
+                    if score > first:
+                        first, target = score, state
+                if stale:
+                    scored_at[source, index] = merges
+                if scratch.work_left[0] < 0:
+                    return PAUSED
+                lead = first - scoring.rival_share * second
+                if first < 0:
+                    if not new or tree.weight[node] > tree.weight[new]:
+                        new = node
+                elif lead > best:
+                    best, origin, by, into = lead, source, index, target
         if new:
             if size == len(states):
                 return 0
             states[size], number[new] = new, size
-            size += 1
-        elif chosen:
-            _merge(tree, into, chosen, scratch, True)
+            counts[0] += 1
+        elif best == -math.inf:
+            return int(size)
+        elif best < scoring.plain_lead and not afresh:
+            afresh = True
+            continue
         else:
-            return size
+            node = tree.edges[states[origin], free[by]]
+            if afresh or _merge(tree, states[into], node, scratch, False) >= 0:
+                _merge(tree, states[into], node, scratch, True)
+                counts[1] += 1
+            else:
+                evidence[origin, by, into] = -1.0
+        afresh = eager
 
 
 def representatives(graph: Graph) -> Ints:

@@ -6,12 +6,23 @@ a size is believed only once several tries have reached it and none has done bet
 
 import numpy as np
 
+from rmlang.machine_inference.evidence.problem import Problem
 from rmlang.machine_inference.evidence.working_set import WorkingSet
 from rmlang.machine_inference.kernels import KINDS
+from rmlang.machine_inference.observations import Nodes
+from rmlang.machine_inference.search.annealer import Annealer
 from rmlang.machine_inference.search.rounds import Proposer, Search, Turn
-from rmlang.machine_inference.search.state_graph import Graph, Scoring, Scratch, red_blue
+from rmlang.machine_inference.search.state_graph import (
+    PAUSED,
+    Fringe,
+    Graph,
+    Scoring,
+    Scratch,
+    red_blue,
+    weigh,
+)
 from rmlang.machine_inference.tuning import TUNING
-from rmlang.model.arrays import Ints
+from rmlang.model.arrays import Floats, Ints
 
 
 class StateMerging(Proposer):
@@ -21,13 +32,7 @@ class StateMerging(Proposer):
         super().__init__(search)
         self._random = search.random
         self._most_states, self._reached = self.annealer.most_states, 0
-        paths = WorkingSet(self.problem)
-        paths.include_first(TUNING.typical_nodes)
-        self._nodes = nodes = paths.nodes
-        kinds = nodes.letter * KINDS + paths.kinds.kind
-        share = np.bincount(kinds)[kinds] / np.bincount(nodes.letter)[nodes.letter]
-        # Two steps that agree say more, the rarer what they show.
-        self._evidence = TUNING.least_evidence - np.log(share)
+        self._nodes, self._evidence = first_nodes(self.problem, TUNING.typical_nodes)
 
     def propose(self, shares: int) -> Turn:
         annealer = self.annealer
@@ -40,23 +45,55 @@ class StateMerging(Proposer):
 
     def attempt(self, most_work: int) -> Ints | None:
         """Merge the tree once. Returns the table if that confirms its size."""
-        problem, nodes, random = self.problem, self._nodes, self._random
-        count, limit = len(nodes.parent), int(random.choice(TUNING.merging_states))
-        tree = Graph.of_tree(nodes, problem.letters, problem.noise, self._evidence)
-        states = np.zeros(min(self._most_states, limit), np.int32)
-        number, scratch = np.full(count, -1, np.int32), Scratch.of(count, count, most_work)
+        random = self._random
+        limit = min(self._most_states, int(random.choice(TUNING.merging_states)))
         factors = random.lognormal(0, TUNING.merging_deviation, TUNING.merging_factors)
         scoring = Scoring(TUNING.loop_factor, TUNING.loop_bonus, factors)
-        size = red_blue(tree, nodes.parent, problem.free, scoring, states, number, scratch)
-        spent = most_work - int(scratch.work_left[0])
-        self.annealer.work += TUNING.setup_work + tree.edges.size + spent
-        if not size:
+        merger = Merger(self.annealer, self._nodes, self._evidence, scoring, limit)
+        if (size := merger.advance(most_work)) in (0, PAUSED):
             return None
         self._reached = self._reached + 1 if size == self._most_states else 1
         self._most_states = size
-        if self._reached % TUNING.confirmations:
-            return None
-        table, used = problem.blank(size), tree.edges[states[:size]][:, problem.free]
-        targets = number[tree.merged_into[used]]
+        return None if self._reached % TUNING.confirmations else merger.table()
+
+
+class Merger:
+    """One try at merging a tree."""
+
+    def __init__(
+        self, annealer: Annealer, nodes: Nodes, evidence: Floats, scoring: Scoring, most_states: int
+    ) -> None:
+        problem, count = annealer.problem, len(nodes.parent)
+        self._annealer, self._scoring = annealer, scoring
+        self._tree = Graph.of_tree(nodes, problem.letters, problem.noise, evidence)
+        weigh(self._tree, nodes.parent)
+        self._fringe = Fringe.of(count, len(problem.free), most_states)
+        self._scratch = Scratch.of(count, count, work=0)
+        annealer.work += TUNING.setup_work + self._tree.edges.size + self._fringe.evidence.size
+
+    def advance(self, work: int) -> int:
+        """Returns the number of states, 0 if there would be too many, or PAUSED."""
+        annealer, scratch = self._annealer, self._scratch
+        scratch.work_left[0] = work
+        size = red_blue(self._tree, annealer.problem.free, self._scoring, self._fringe, scratch)
+        annealer.work += work - int(scratch.work_left[0])
+        return size
+
+    def table(self) -> Ints:
+        problem, tree, fringe = self._annealer.problem, self._tree, self._fringe
+        size = fringe.counts[0]
+        table, used = problem.blank(size), tree.edges[fringe.states[:size]][:, problem.free]
+        targets = fringe.number[tree.merged_into[used]]
         table[:, problem.free] = np.where(used > 0, targets, table[:, problem.free])
         return table
+
+
+def first_nodes(problem: Problem, count: int) -> tuple[Nodes, Floats]:
+    """The earliest episodes, and what it counts for when each of their steps agrees with another."""
+    paths = WorkingSet(problem)
+    paths.include_first(count)
+    letter = paths.nodes.letter
+    kinds = letter * KINDS + paths.kinds.kind
+    share = np.bincount(kinds)[kinds] / np.bincount(letter)[letter]
+    # Two steps that agree say more, the rarer what they show.
+    return paths.nodes, TUNING.least_evidence - np.log(share)
