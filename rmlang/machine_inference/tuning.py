@@ -203,20 +203,29 @@ class Tuning:
     """Of nodes by letters. Later episodes are left out, to bound the memory."""
     wide_states: int = 256
     """The scores take memory by the square of the states."""
+    least_wide_states: int = 8
+    """A sample that could not support so many states is left to the other proposers."""
     large_states: int = 12
     """Up to this size, the other proposers find a machine and a solver proves it minimal."""
     wide_compression: float = 1.4
     """What the episodes show, over the length of a table that is believed. Wrong merges give 1."""
+    sure_compression: float = 2.2
+    """Below this, tries can agree on a table with a wrong merge in it."""
+    annealed_states: int = 30
+    """Up to this size, annealing may shrink a table that is not sure."""
     rival_share: float = 1.0
     """Scores are log odds, so their difference says how likely the better target is right."""
     plain_lead: float = 10.0
     """Odds of e^10 to one. Waiting for a better merge takes several times the work, for nothing."""
     wide_loop_bonus: float = 0.1
     """It only breaks ties, as a large machine need not be a task."""
-    wide_deviation: float = 0.15
-    """Less than `merging_deviation`, since a lead is a difference of two scores."""
-    wide_patience: int = 20
+    wide_deviations: tuple[float, ...] = (0.15, 0.15, 0.4)
+    """In turn. Most are small, since a lead is a difference of two scores. A large one gets past
+    a wrong merge that looks clear."""
+    wide_patience: int = 40
     """Tries in a row that find no smaller table, after which an unconfirmed one is taken."""
+    wide_shrink: float = 700e6
+    """For all those tries together: as much again as `find`."""
     wide_node_work: int = 5000
     """For each node, in one try. One that goes right takes under half of that."""
     task_loop_share: float = 0.25

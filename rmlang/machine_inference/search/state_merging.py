@@ -89,7 +89,7 @@ class Merger:
 
 
 def first_nodes(problem: Problem, count: int) -> tuple[Nodes, Floats]:
-    """The earliest episodes, and what it counts for when each of their steps agrees with another."""
+    """The earliest episodes, and what it counts for when a step of theirs agrees with another."""
     paths = WorkingSet(problem)
     paths.include_first(count)
     letter = paths.nodes.letter
