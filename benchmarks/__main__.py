@@ -7,7 +7,7 @@ import sys
 from benchmarks.harness import show
 
 TOPICS = (
-    *("speed", "given", "hrm", "hidden", "active", "inference", "ablation"),
+    *("speed", "given", "hrm", "hidden", "active", "inference", "large", "ablation"),
     *("ltl", "stepped", "plugins", "experiments"),
 )
 

@@ -137,9 +137,9 @@ class Minimiser:
     def _improved(self, view: View, annealer: Annealer) -> Ints:
         nodes = len(annealer.problem.nodes.parent)
         budget = TUNING.prove * self._proof_effort * self._effort**2
-        size = len(annealer.best_table)
-        if size > view.fewest_states and needs_every_state(annealer.problem, annealer.best_table):
-            view.fewest_states = size
+        table = annealer.best_table
+        if len(table) > view.fewest_states and needs_every_state(annealer.problem, table, budget):
+            view.fewest_states = len(table)
         table = shrink(annealer, view.fewest_states, TUNING.patience, TUNING.shrink)
         if annealer.settled and len(table) > TUNING.provable_states and budget < math.inf:
             budget = 0

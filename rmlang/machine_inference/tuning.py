@@ -33,7 +33,7 @@ class Stage(NamedTuple):
 class Tuning:
     # Sharing the budget among proposers.
     stages: tuple[Stage, ...] = (
-        Stage(1, frozendict(local_annealing=1, grafting=3, advice_product=1)),
+        Stage(1, frozendict(grafting=3, advice_product=1)),
         Stage(1, frozendict(wide_merging=3)),
         Stage(2, frozendict(state_merging=1, annealing=2)),
         Stage(None, frozendict(state_merging=10, em=3, annealing=3, wide_merging=20), typical=True),
@@ -80,6 +80,8 @@ class Tuning:
     """A dense table from short episodes that is larger was never proved within the budget."""
     distinct_cells: int = 200_000
     """Of nodes by letters, in which to look for nodes that all clash. It takes a millisecond."""
+    distinct_cells_per_unit: int = 10
+    """Of the solvers' budget, so that a caller who wants less proof gets less of this one too."""
     decide: float = 100_000
     """In the solvers' units, to show that nothing fits, which spares a whole search."""
     decidable_states: int = 16
@@ -121,7 +123,7 @@ class Tuning:
     """A cell that breaks advice is as bad as the least clash."""
     idle_misfit: float = 4.0
     """A cell that moves on a step assumed to change nothing is worse."""
-    local_prices: tuple[Price, ...] = (Price(40.0, 10.0), Price(160.0, 10.0))
+    near_price: Price = Price(160.0, 10.0)
     """A low knee, so that the few steps of a counterexample pay for a state."""
     rising_prices: tuple[Price, ...] = (
         Price(40.0, 100.0),

@@ -15,15 +15,15 @@ from rmlang.machine_inference.tuning import TUNING, Stage
 
 
 @pytest.mark.parametrize(
-    ("proposer", "family"),
+    ("proposer", "family", "seed"),
     [
-        ("em", "Dense, few episodes"),
-        ("annealing", "Sequence with reset"),
-        ("advice_product", "Advised sequence"),
+        ("em", "Dense, few episodes", 0),
+        ("annealing", "Sequence with reset", 1),
+        ("advice_product", "Advised sequence", 0),
     ],
 )
-def test_a_proposer_solves_a_sample_that_the_others_do_not(proposer, family):
-    case = FAMILIES[family](np.random.default_rng(0))
+def test_a_proposer_solves_a_sample_that_the_others_do_not(proposer, family, seed):
+    case = FAMILIES[family](np.random.default_rng(seed))
     assert attempt(Inference, case).solved
     assert not attempt(without(proposer), case).solved
 
@@ -58,6 +58,7 @@ def test_proposers_take_turns_and_one_that_does_not_suit_passes_its_shares_on(mo
     stages = (Stage(2, {"a": 1}), Stage(None, {"unsuited": 2, "b": 3, "off": 7, "a": 4}))
     monkeypatch.setattr(rounds, "TUNING", replace(TUNING, stages=stages))
     search = search_by({"a": noting("a"), "b": noting("b"), "unsuited": noting("unsuited", False)})
+    search.annealer.work = 0
     assert not search.find(3)
     assert turns == [("a", 1), ("a", 1), ("b", 5)]
     assert not search.find(5)

@@ -11,9 +11,10 @@ from rmlang.machine_inference.tuning import TUNING
 from rmlang.model.arrays import Ints
 
 
-def needs_every_state(problem: Problem, table: Ints) -> bool:
+def needs_every_state(problem: Problem, table: Ints, budget: float) -> bool:
     """Whether the nodes that most episodes reach each state by all clash, for a table that fits."""
-    count = TUNING.distinct_cells // problem.letters
+    cells = min(TUNING.distinct_cells, TUNING.distinct_cells_per_unit * budget)
+    count = int(cells) // problem.letters + 1
     nodes = Nodes._make(column[:count] for column in problem.nodes)
     count = len(nodes.parent)
     tree = Graph.of_tree(nodes, problem.letters, problem.noise, np.zeros(count))

@@ -14,4 +14,4 @@ class Annealing(Proposer):
         search.note_progress()
         for _ in range(TUNING.near_tries):
             if annealer.misfit < TUNING.near_misfit:
-                search.current = yield from annealer.grow(search.current, TUNING.local_prices[-1])
+                search.current = yield from annealer.grow(search.current, TUNING.near_price)

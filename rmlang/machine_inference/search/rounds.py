@@ -43,7 +43,7 @@ class Proposer(ABC):
 
 
 class Search:
-    """Looks for any table that fits."""
+    """Looks for any table that fits. If `start` does, no proposer gets a turn."""
 
     def __init__(
         self, problem: Problem, start: Ints, most_states: int, seed: int, proposers: Proposers
@@ -51,6 +51,7 @@ class Search:
         self.annealer = Annealer(problem, most_states, seed)
         self.proposers = proposers
         self.start = start if len(start) <= most_states else problem.blank()
+        self.annealer.offer(self.start)
         self.current = self.start
         """Where annealing goes on from. A proposer may put a more promising table here."""
         self.progress_at = 0.0
