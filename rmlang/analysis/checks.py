@@ -106,7 +106,7 @@ def _reward_warnings(mdp: Mdp, machine: RewardMachine) -> Iterator[Diagnostic]:
 
 def _noise_warnings(learn: Learn, machine: RewardMachine) -> Iterator[Diagnostic]:
     """SRMI's two assumptions."""
-    noise = learn.settings.noise
+    noise = learn.settings.noise or 0.0
     room = noise * (1 + 1e-9)
     live = (row for row, final in zip(machine.rewards, machine.final, strict=True) if not final)
     rewards = sorted(set(itertools.chain.from_iterable(live)), key=lambda one: (one.low, one.high))

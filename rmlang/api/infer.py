@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from os import PathLike
-from typing import Any
+from typing import Any, NamedTuple
 
 from rmlang import limits
 from rmlang.diagnostics import Diagnostic, RmlangError, did_you_mean, error, warning
@@ -26,27 +26,37 @@ from rmlang.model.spec import Spec
 from rmlang.views.automata.source import machine_source
 from rmlang.views.layout import counted
 lazy from rmlang.api.load import load
+lazy from rmlang.machine_inference.hypothesis import states_under
 lazy from rmlang.machine_inference.infer import Inference, explain
+lazy from rmlang.machine_inference.scored import FOR_A_LOG, ScoredInference
 
 type AdviceSource = (
     str | PathLike[str] | Spec | Advice | Dfa | Iterable[Advice | Dfa] | Mapping[str, Advice | Dfa]
 )
 
-_EFFORT = 5
-"""One inference is all that the user waits for here, where a learner needs dozens."""
 _MORE_NOISE = 1.1
-_EPISODES_NAMED = 5
+_EPISODES_NAMED, _UNEXPLAINED_NAMED = 5, 20
 _MARK_TIME_OUTS = "say which episodes timed out with `truncated`: 1 on their last step, else 0"
+
+
+class Place(NamedTuple):
+    episode: str
+    step: int
+    """From 1."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Inferred:
     machine: RewardMachine
     minimal: bool
-    """Whether a solver proved that no smaller machine fits, given `assumes`."""
+    """Whether it is proved that no smaller machine fits, given `assumes`."""
     assumes: tuple[str, ...]
     dropped_advice: tuple[str, ...]
     warnings: tuple[Diagnostic, ...]
+    found: tuple[str, ...] = ()
+    """What the episodes are like: "exact rewards" or "noisy rewards", and perhaps "a few mistakes"
+    or "unreliable labels"."""
+    unexplained: tuple[Place, ...] = ()
 
     @property
     def states(self) -> int:
@@ -61,48 +71,53 @@ class Inferred:
     def __repr__(self) -> str:
         proof = "proved minimal" if self.minimal else "not proved minimal"
         assumed = "".join(f"# Assumes: {one}\n" for one in self.assumes)
-        return f"# {counted(self.states, 'state')}, {proof}.\n{assumed}{self.source}"
+        found = f"# Found: {' and '.join(self.found)}\n" * bool(self.found)
+        return f"# {counted(self.states, 'state')}, {proof}.\n{found}{assumed}{self.source}"
 
 
 def infer(
     traces: str | PathLike[str] | Iterable[Iterable[Sequence[Any]]],
     *,
-    noise: float = 0,
+    noise: float | None = None,
     advice: AdviceSource = (),
     max_states: int | None = None,
     prove: bool = False,
+    exact: bool = False,
     method: str = OWN_INFERENCE,
 ) -> Inferred:
     """Learn a small machine that explains a traces file, or episodes given as lists of steps.
 
     A step is `(labels, reward)`, optionally followed by `done` and `truncated`. `noise` is the full
-    width of the reward noise. `advice` may be a spec or its path, which stands for all its advice.
-    `prove` insists on a proof that no smaller machine fits, however long that takes.
+    width of the reward noise, if it is known. `advice` may be a spec or its path, which stands for
+    all its advice. `exact` insists that every step fits. `prove` does too, and insists on a proof
+    that no smaller machine does, however long that takes.
     `method` names a function that was registered with `@rmlang.inference`.
     """
-    _check_numbers(noise, max_states)
+    _check_numbers(width := 0 if noise is None else noise, max_states)
     given, plugged = _advice(advice), _method(method)
     recorded = read_traces(traces) if isinstance(traces, str | PathLike) else traces_of(traces)
     if plugged:
         plugged.refuse_unless_taken(advice=given)
-        return _by_method(PluggedInference(plugged, noise, given, max_states, prove), recorded)
+        return _by_method(PluggedInference(plugged, width, given, max_states, prove), recorded)
 
     # Bad input is refused before Numba loads.
     @functools.cache
     def attempt(
-        sample: Sample, advice: tuple[Advice, ...], most: int, prove: bool
-    ) -> tuple[Inference, Fit | Conflict | GaveUp]:
-        inference = Inference(noise, advice, most, prove, _EFFORT)
-        return inference, inference.fit(sample)
+        sample: Sample, advice: tuple[Advice, ...], most: int, prove: bool, exact: bool
+    ) -> Fit | Conflict | GaveUp:
+        if prove:
+            return Inference(width, advice, most, prove, FOR_A_LOG.effort).fit(sample)
+        known = width if exact else noise
+        return ScoredInference(known, advice, most, exact, FOR_A_LOG).fit(sample, is_final=True)
 
     most, cuts = max_states or limits.INFERRED_STATES, TimeOuts(recorded.sample)
     if not recorded.tells_time_outs:
         # What the log means must not depend on the options that constrain the machine.
         roomy = max(most, limits.INFERRED_STATES)
-        cuts = time_outs(recorded.sample, noise, lambda one: attempt(one, (), roomy, False)[1])
-    inference, verdict = attempt(cuts.sample, tuple(given), most, prove)
+        cuts = time_outs(recorded.sample, width, lambda one: attempt(one, (), roomy, False, True))
+    verdict = attempt(cuts.sample, tuple(given), most, prove, exact)
     if not isinstance(verdict, Fit):
-        problem = explain(verdict, cuts.sample, noise, recorded.names)
+        problem = explain(verdict, cuts.sample, width, recorded.names)
         if cuts.suspected:
             doubt = (
                 "every episode is marked done, and some must be time-outs if no label is missing"
@@ -118,8 +133,9 @@ def infer(
         for one in given
         if one.name not in (*dropped, *verdict.assumes)
     ]
-    wider, states = _MORE_NOISE * noise, verdict.machine.live_states
-    if noise and not given and (fewer := inference.states_under(wider)) < states:
+    wider, states = _MORE_NOISE * width, verdict.machine.live_states
+    is_bounded = width and not (given or verdict.misfits)
+    if is_bounded and (fewer := states_under(verdict.machine, cuts.sample, wider)) < states:
         message = f"with a `noise` of {wider:.3g}, {counted(fewer, 'state')} would do"
         warnings.append(warning(message, help="the other states may only be fitting the noise"))
     # Where the episodes have no step without labels, the printed machine must still idle on one.
@@ -127,7 +143,49 @@ def infer(
     assumes = verdict.assumes
     if cuts.assumed:
         assumes += (f"time-outs are marked done, in {_episodes(cuts.assumed, recorded)}",)
-    return Inferred(machine, verdict.minimal, assumes, dropped, tuple(warnings))
+    places = tuple(_places(verdict, recorded))
+    warnings += _unexplained_warnings(verdict, places)
+    found = _found(verdict, width)
+    return Inferred(machine, verdict.minimal, assumes, dropped, tuple(warnings), found, places)
+
+
+def _found(fit: Fit, noise: float) -> tuple[str, ...]:
+    rewards = "noisy rewards" if fit.is_noisy or noise else "exact rewards"
+    if fit.label_errors:
+        return rewards, "unreliable labels"
+    return (rewards, "a few mistakes") if fit.misfits else (rewards,)
+
+
+def _places(fit: Fit, recorded: Traces) -> Iterator[Place]:
+    offsets = recorded.sample.offsets
+    episodes = offsets.searchsorted(fit.unexplained, "right") - 1
+    for episode, step in zip(episodes.tolist(), fit.unexplained - offsets[episodes], strict=True):
+        yield Place(recorded.names[episode], int(step) + 1)
+
+
+def _unexplained_warnings(fit: Fit, places: Sequence[Place]) -> Iterator[Diagnostic]:
+    if fit.by_chance:
+        yield warning(
+            "some transitions pay several different rewards, which is taken to be chance",
+            help="if it is not, a label is missing or the machine is larger; `--exact` insists on one",
+        )
+    if not places:
+        return
+    firsts = dict(reversed(places))
+    named = [f"{' '.join(name.split())} (step {firsts[name]})" for name in reversed(firsts)]
+    more = len(named) - _UNEXPLAINED_NAMED
+    notes = [f"in episode{'s' * (len(named) > 1)} {', '.join(named[:_UNEXPLAINED_NAMED])}"]
+    notes[0] += f" and {more:,} more" * (more > 0)
+    if fit.label_errors:
+        missed, imagined = (f"{100 * rate:g}%" for rate in fit.label_errors)
+        notes.append(
+            f"very roughly, a label is missed in {missed} of steps and imagined in {imagined}"
+        )
+    yield warning(
+        f"the machine does not explain {counted(len(places), 'step')}",
+        help="`--json` lists them all, and `--exact` insists that every step fits",
+        notes=notes,
+    )
 
 
 def _method(name: object) -> Method | None:

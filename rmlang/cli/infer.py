@@ -18,7 +18,8 @@ from rmlang.model.settings import OWN_INFERENCE
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("traces", metavar="TRACES.csv", help="columns: episode, labels, reward, and maybe done")
-    add("--noise", type=float, default=0.0, metavar="WIDTH", help="full width of the reward noise")
+    add("--noise", type=float, metavar="WIDTH", help="full width of the reward noise, if known")
+    add("--exact", action="store_true", help="insist that every step fits")
     add("--advice", metavar="FILE", help="a .rm file whose advice the machine should respect")
     add("--max-states", type=int, metavar="N", help="look for no larger machine")
     add("--prove", action="store_true", help="prove it minimal, however long that takes")
@@ -40,12 +41,15 @@ def execute(args: argparse.Namespace) -> int:
             advice=spec or (),
             max_states=args.max_states,
             prove=args.prove,
+            exact=args.exact,
             method=args.method,
         )
     report(inferred.warnings)
     if args.json:
-        keys = ("states", "minimal", "source", "assumes", "dropped_advice")
-        print_json({"ok": True, **{key: getattr(inferred, key) for key in keys}})
+        keys = ("states", "minimal", "source", "assumes", "dropped_advice", "found")
+        figures = {key: getattr(inferred, key) for key in keys}
+        places = [place._asdict() for place in inferred.unexplained]
+        print_json({"ok": True, **figures, "unexplained": places})
     else:
         print(inferred)
     return 0

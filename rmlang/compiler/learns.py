@@ -144,7 +144,7 @@ class LearnCompiler:
                 span,
                 "use `jirp`, which learns a machine, or `qlearning` with `memory = none`",
             )
-        if algorithm.infers and "noise" not in written:
+        if algorithm.infers and settings.noise == 0 and "noise" not in written:
             for task in tasks:
                 if task in machines:
                     _refuse_noise(block, algorithm, machines[task])
@@ -167,9 +167,12 @@ def _takes(algorithm: Algorithm, name: str) -> bool:
 
 def _refuse_noise(block: tree.Learn, algorithm: Algorithm, machine: RewardMachine) -> None:
     if machine.spread > 0:
-        fix = "add" if "noise" in algorithm.settings else "use `srmi`, with"
+        is_bounded = all(reward.is_bounded for row in machine.rewards for reward in row)
+        fix = f"add `noise = {show(machine.spread)}`"
+        if "noise" not in algorithm.settings or not is_bounded:
+            fix = "use `srmi`, which works out the noise unless `paper`, `prove` or `inference` is set"
         raise error(
             f"`{algorithm.name}` needs exact rewards here, but those of `{machine.name}` are noisy",
             block.algorithm.span,
-            f"{fix} `noise = {show(machine.spread)}`",
+            fix,
         )

@@ -175,6 +175,7 @@ def _verdict(learned: Learned) -> Json:
         "minimal": learned.minimal,
         "assumes": list(learned.assumes),
         "misfits": learned.misfits,
+        "is_noisy": learned.is_noisy,
     }
 
 
@@ -188,7 +189,12 @@ def _learned(record: Json) -> Learned:
         tuple(tuple(map(_reward, row)) for row in record["rewards"]),
     )
     assumes, differs_on = tuple(record["assumes"]), _trace(record["differs_on"])
-    verdicts = record["equivalent"], differs_on, record.get("misfits", 0)
+    verdicts = (
+        record["equivalent"],
+        differs_on,
+        record.get("misfits", 0),
+        record.get("is_noisy", False),
+    )
     return Learned(machine, record["minimal"], assumes, *verdicts)
 
 

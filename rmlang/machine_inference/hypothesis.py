@@ -9,9 +9,11 @@ from rmlang.machine_inference.evidence.advice import forbidden_signs
 from rmlang.machine_inference.evidence.steps import step_count, steps_from, tally, walk
 from rmlang.machine_inference.kernels import clash, signs
 from rmlang.machine_inference.observations import END, ENDED, Cells, Constraints
+from rmlang.machine_inference.search.shrinking import states_left
 from rmlang.model.alphabet import EMPTY, Alphabet, Letter
 from rmlang.model.arrays import Bools, Floats, Ints
 from rmlang.model.machine import RewardMachine
+from rmlang.model.payoffs import Payoffs
 from rmlang.model.reward import ZERO, Reward
 from rmlang.model.sample import Sample
 
@@ -128,3 +130,11 @@ def _deciding_labels(effects: Mapping[Letter, Hashable], labels: Sequence[str]) 
         if len(outcomes) == len({letter for letter, _ in outcomes}):
             kept = fewer
     return kept
+
+
+def states_under(machine: RewardMachine, sample: Sample, noise: float) -> int:
+    """How many of a machine's states this much noise would still keep apart."""
+    payoffs = Payoffs.of(machine.over(sample.alphabet))
+    hypothesis = Hypothesis(np.where(payoffs.carry > 0, payoffs.next, END).astype(np.int32), noise)
+    hypothesis.read(sample)
+    return states_left(hypothesis.table, hypothesis.cells, noise)

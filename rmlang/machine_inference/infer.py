@@ -16,7 +16,6 @@ from rmlang.machine_inference.minimise import Minimiser
 from rmlang.machine_inference.observations import Constraints
 from rmlang.machine_inference.search.proposers import PROPOSERS
 from rmlang.machine_inference.search.rounds import Proposers
-from rmlang.machine_inference.search.shrinking import states_left
 from rmlang.machine_inference.tuning import TUNING
 from rmlang.machine_inference.verdicts import Conflict, Fit, GaveUp, Refutation
 from rmlang.model.advice import Advice
@@ -61,9 +60,13 @@ class Inference:
         self._searched_at = 0
 
     def fit(
-        self, sample: Sample, start: Ints | None = None, persists: bool = True
+        self,
+        sample: Sample,
+        is_final: bool = False,
+        start: Ints | None = None,
+        persists: bool = True,
     ) -> Fit | Conflict | GaveUp:
-        """`start` is a table to search from, in place of the last. Unless it `persists`, the
+        """Every answer is as good as a final one. `start` is a table to search from, in place of the last. Unless it `persists`, the
         search gets only its first tries."""
         self._minimiser.persists = persists
         if sample.alphabet != self._alphabet:
@@ -83,10 +86,6 @@ class Inference:
             assumes += ASSUMPTIONS[self._minimiser.view.tree.gap]
         machine = self._hypothesis.machine(sample.alphabet, self._constraints())
         return Fit(machine, self._is_minimal(), tuple(assumes), dropped)
-
-    def states_under(self, noise: float) -> int:
-        """How many of the last machine's states a wider noise would still keep apart."""
-        return states_left(self._hypothesis.table, self._hypothesis.cells, noise)
 
     def _constraints(self) -> Constraints:
         heeded = [watch.constraints for watch in self._watches if self._heeding]

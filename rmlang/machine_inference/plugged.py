@@ -6,8 +6,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from rmlang.diagnostics import error
 from rmlang.faults import users_code
 from rmlang.machine_inference.verdicts import Fit, Refutation
@@ -19,8 +17,8 @@ from rmlang.model.sample import ENDINGS, End, Sample
 from rmlang.model.settings import OWN_INFERENCE
 from rmlang.registry import Registry
 lazy from rmlang.machine_inference.evidence.advice import Watch
-lazy from rmlang.machine_inference.evidence.steps import step_count, steps_from, walk
-lazy from rmlang.machine_inference.observations import ENDED, WENT_ON
+lazy from rmlang.machine_inference.evidence.steps import step_count
+lazy from rmlang.machine_inference.predictions import Predictions
 
 type Episode = list[tuple[Letter, float, bool, bool]]
 
@@ -78,9 +76,9 @@ class PluggedInference:
         self._alphabet: Alphabet | None = None
         self._episodes: list[Episode] = []
         self._answer = self._machine = RewardMachine.from_transitions({})
-        self._asked_at = self._retry_at = self._read = self._state = self._misfits = 0
+        self._asked_at = self._retry_at = self._misfits = 0
 
-    def fit(self, sample: Sample) -> Fit:
+    def fit(self, sample: Sample, is_final: bool = False) -> Fit:
         if sample.alphabet != self._alphabet:
             self._alphabet = sample.alphabet
             self._watches = [Watch(one, sample.alphabet, self._noise) for one in self._advice]
@@ -102,7 +100,7 @@ class PluggedInference:
 
     def _adopt(self, answer: RewardMachine, sample: Sample) -> None:
         self._answer, self._machine = answer, answer.over(sample.alphabet).as_table()
-        self._read = self._state = self._misfits = 0
+        self._predictions, self._misfits = Predictions(Fit(self._machine, False), self._noise), 0
 
     def _drop_refuted(self, sample: Sample) -> tuple[Refutation, ...]:
         found = {watch: refuted for watch in self._watches if (refuted := watch.read(sample))}
@@ -111,15 +109,7 @@ class PluggedInference:
         return tuple(found.values())
 
     def _count_misfits(self, sample: Sample) -> None:
-        machine = self._machine
-        table = np.array(machine.next, np.int32, order="C")
-        for _, letters, rewards, flags, first in steps_from(sample, self._read):
-            cells = np.empty(len(letters), np.int32)
-            self._state = walk(table, self._state, letters, first, cells)
-            is_paid = np.isclose(machine.means.flat[cells], rewards, rtol=1e-9, atol=self._noise)
-            against = np.where(machine.ends.flat[cells], WENT_ON, ENDED)
-            self._misfits += int(np.count_nonzero(~is_paid | (flags & against > 0)))
-        self._read = step_count(sample)
+        self._misfits += len(self._predictions.wrong_steps(sample))
 
     def _episodes_of(self, sample: Sample) -> list[Episode]:
         """The last one that was listed may have gone on since."""

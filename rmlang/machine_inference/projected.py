@@ -54,7 +54,7 @@ class ProjectedInference:
             noise = self._noise or 0.0
             self._kept[key] = self.inference(noise, advice, self._max_states, effort=effort)
         inference, table = self._kept[key], start.table(sample.alphabet).next if start else None
-        verdict = inference.fit(sample, table, persists)
+        verdict = inference.fit(sample, start=table, persists=persists)
         if not isinstance(verdict, Fit):
             del self._kept[key]
             return verdict

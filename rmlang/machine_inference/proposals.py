@@ -175,6 +175,7 @@ class Proposals:
             misfits=len(cells.unexplained),
             unexplained=cells.unexplained,
             is_noisy=bool(cells.is_noisy.any()),
+            by_chance=bool(cells.by_chance.any()),
             tolerances=cells.tolerances(),
         )
 

@@ -18,7 +18,7 @@ class Fit:
 
     machine: RewardMachine
     minimal: bool
-    """Whether a solver proved that no smaller machine fits, given `assumes`."""
+    """Whether it is proved that no smaller machine fits, given `assumes`."""
     assumes: tuple[str, ...] = ()
     dropped: tuple[Refutation, ...] = ()
     """The advice that this sample made inference give up."""
@@ -28,6 +28,8 @@ class Fit:
     """Their numbers in the sample."""
     is_noisy: bool = False
     """Whether its rewards are estimates of means."""
+    by_chance: bool = False
+    """Whether some transition pays one of several exact values."""
     tolerances: Mapping[float, tuple[float, float]] = frozendict()
     """For a mean, the least and the greatest reward to expect, where the noise has no bound."""
     label_errors: tuple[float, float] | None = None

@@ -32,7 +32,7 @@ class Algorithm:
     code: type | None = None
     """The class that a user registered."""
     infers: bool = False
-    """Whether it uses rmlang's inference, which must be told the width of any noise."""
+    """Whether it learns a hidden machine by inference, so that `noise` means what it does there."""
     learns_tasks_together: bool = False
     implied: Callable[[Values, Values, Span | None], Values] = _as_given
     """The settings that follow from those written in a block and those swept."""

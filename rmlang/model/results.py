@@ -39,6 +39,8 @@ class Learned:
     differs_on: Trace | None = None
     misfits: int = 0
     """How many of the steps that inference was given it does not explain."""
+    is_noisy: bool = False
+    """Whether it takes the rewards to be noisy."""
 
     @property
     def source(self) -> str:

@@ -37,8 +37,8 @@ class Settings(SimpleNamespace):
     shaping: bool = False
     causes: bool | None = None
     """None uses the causes where the environment has a model to verify them against."""
-    noise: float = 0.0
-    """The full width of the reward noise."""
+    noise: float | None = 0.0
+    """The full width of the reward noise. An algorithm that takes it has None by default."""
     advice: tuple[str, ...] = ()
     max_states: int | None = None
     prove: bool = False
@@ -111,6 +111,7 @@ STANDARD = _standard(
     inference=Setting("inference"),
     paper=Setting("truth"),
 )
+STANDARD |= {"noise": replace(STANDARD["noise"], default=None)}
 """The settings of the built-in algorithms."""
 
 ENVIRONMENT = frozendict(

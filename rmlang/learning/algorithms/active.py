@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from rmlang.learning.algorithms.hidden import HIDDEN_SETTINGS
+from rmlang.learning.algorithms.hidden import HIDDEN_SETTINGS, exact_unless_scored
 from rmlang.learning.algorithms.model_based import ModelBased
 from rmlang.learning.algorithms.registry import Given, algorithm
 from rmlang.model.settings import standard
@@ -16,7 +16,12 @@ _TESTING_SHARE = 6
 """About half of the steps, since chance seldom tries the words that are one change from a route."""
 
 
-@algorithm("active", standard(*HIDDEN_SETTINGS, "noise", "advice"), infers=True)
+@algorithm(
+    "active",
+    standard(*HIDDEN_SETTINGS, "noise", "advice"),
+    infers=True,
+    implied=exact_unless_scored,
+)
 class Active(ModelBased):
     def __init__(self, loop: Loop, given: Given) -> None:
         super().__init__(loop, given)

@@ -6,7 +6,7 @@ machines that pay where the advice allows, and drops any advice that an episode 
 
 from dataclasses import replace
 
-from rmlang.learning.algorithms.hidden import HIDDEN_SETTINGS
+from rmlang.learning.algorithms.hidden import HIDDEN_SETTINGS, exact_unless_scored
 from rmlang.learning.algorithms.registry import Given, Learner, algorithm
 from rmlang.learning.algorithms.srmi import Srmi
 from rmlang.model.settings import STANDARD, standard
@@ -17,7 +17,10 @@ _ALL_ADVICE = replace(STANDARD["advice"], default="all")
 
 
 @algorithm(
-    "advisorl", standard(*HIDDEN_SETTINGS, "noise", "paper", advice=_ALL_ADVICE), infers=True
+    "advisorl",
+    standard(*HIDDEN_SETTINGS, "noise", "paper", advice=_ALL_ADVICE),
+    infers=True,
+    implied=exact_unless_scored,
 )
 def advisorl(loop: Loop, given: Given) -> Learner:
     return (Srmi if loop.settings.paper else ModelBased)(loop, given)

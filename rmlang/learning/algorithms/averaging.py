@@ -1,15 +1,20 @@
 """The naive baseline for noisy rewards: replay each counterexample, and infer from the averages."""
 
+import math
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from rmlang.diagnostics import Diagnostic
-from rmlang.learning.algorithms.hidden import HIDDEN_SETTINGS, HiddenMachineLearner
+from rmlang.learning.algorithms.hidden import (
+    HIDDEN_SETTINGS,
+    HiddenMachineLearner,
+    published_needs_noise,
+)
 from rmlang.learning.algorithms.jirp import Jirp
 from rmlang.learning.algorithms.model_based import ModelBased
 from rmlang.learning.algorithms.registry import Given, Learner, algorithm
-from rmlang.learning.algorithms.srmi import NEEDED_NOISE
 from rmlang.model.alphabet import EMPTY
 from rmlang.model.arrays import Floats, Ints
 from rmlang.model.settings import standard
@@ -18,7 +23,7 @@ lazy from rmlang.learning.engine.experience import Episodes
 lazy from rmlang.learning.engine.loop import Loop
 lazy from rmlang.learning.engine.stages import Stage
 lazy from rmlang.learning.exploration.words import Word
-lazy from rmlang.machine_inference.verdicts import Conflict, GaveUp
+lazy from rmlang.machine_inference.verdicts import Conflict
 lazy from rmlang.model.results import Learned
 lazy from rmlang.model.sample import End, Sample
 
@@ -29,7 +34,12 @@ _NOISE_LEFT = 0.5
 more than five standard deviations of their difference."""
 
 
-@algorithm("averaging", standard(*HIDDEN_SETTINGS, "paper", noise=NEEDED_NOISE), infers=True)
+@algorithm(
+    "averaging",
+    standard(*HIDDEN_SETTINGS, "noise", "paper"),
+    infers=True,
+    implied=published_needs_noise,
+)
 def averaging(loop: Loop, given: Given) -> Learner:
     return (Averaging if loop.settings.paper else ModelBasedAveraging)(loop, given)
 
@@ -37,17 +47,27 @@ def averaging(loop: Loop, given: Given) -> Learner:
 class _FromAverages(HiddenMachineLearner):
     def __init__(self, loop: Loop, given: Given) -> None:
         super().__init__(loop, given)
-        self.inference = self.new_inference(self.settings.noise * _NOISE_LEFT)
+        self.inference = self.new_inference(
+            self.settings.noise and self.settings.noise * _NOISE_LEFT
+        )
         self._averaged = Episodes()
 
     def evidence(self) -> Sample:
         return self._averaged.sample(self.loop.alphabet)
 
+    def tolerances(self) -> Mapping[float, tuple[float, float]]:
+        """Single rewards spread more than their averages."""
+        more = math.sqrt(_REPLAYS)
+        return {
+            mean: (mean + more * (low - mean), mean + more * (high - mean))
+            for mean, (low, high) in self.fit.tolerances.items()
+        }
+
     def learned(self) -> Learned:
         learned = super().learned()
         return replace(learned, assumes=(*learned.assumes, "the averages are near their means"))
 
-    def explained(self, verdict: Conflict | GaveUp, sample: Sample) -> Diagnostic:
+    def explained(self, verdict: Conflict, sample: Sample) -> Diagnostic:
         return Diagnostic(
             "no reward machine explains the averaged rewards",
             help=f"an average of {_REPLAYS} replays can be far off; `srmi` needs no averages,"

@@ -42,7 +42,7 @@ class Jirp(HiddenMachineLearner):
 
     def transfer_q_values(self, old: Payoffs, old_q: Floats) -> None:
         """A state that is equivalent to one of the old hypothesis takes over its Q-table."""
-        letters, tolerance = len(self.loop.alphabet), self.settings.noise / 2
+        letters, tolerance = len(self.loop.alphabet), (self.settings.noise or 0.0) / 2
         alike = equivalent_states(self.hypothesis.widened(letters), old.widened(letters), tolerance)
         for state, old_state in np.argwhere(alike):
             self.loop.set_q_values(state, old_q[:, [old_state]])

@@ -2,25 +2,23 @@
 
 A step is a counterexample only if its transition's rewards would then spread over more than
 `noise`. Inference allows the same width, and gives each transition the mean of what it has paid.
+Without `noise`, which the paper needs, the default learner works the noise out from the rewards.
 """
 
-from dataclasses import replace
-
-from rmlang.learning.algorithms.hidden import HIDDEN_SETTINGS
+from rmlang.learning.algorithms.hidden import HIDDEN_SETTINGS, published_needs_noise
 from rmlang.learning.algorithms.jirp import Jirp
 from rmlang.learning.algorithms.registry import Given, Learner, algorithm
-from rmlang.model.settings import STANDARD, standard
+from rmlang.model.settings import standard
 lazy from rmlang.learning.algorithms.model_based import ModelBased
 lazy from rmlang.learning.engine.loop import Loop
 
-NEEDED_NOISE = replace(
-    STANDARD["noise"], if_missing="give the full width of the reward noise, as in `noise = 0.2`"
-)
 _LEAST_GAP, _GAP_DIVISOR = 1000, 10
 """Means are estimated again after 1,000 steps and a tenth, so estimates cost little in all."""
 
 
-@algorithm("srmi", standard(*HIDDEN_SETTINGS, "paper", noise=NEEDED_NOISE), infers=True)
+@algorithm(
+    "srmi", standard(*HIDDEN_SETTINGS, "noise", "paper"), infers=True, implied=published_needs_noise
+)
 def srmi(loop: Loop, given: Given) -> Learner:
     return (Srmi if loop.settings.paper else ModelBased)(loop, given)
 

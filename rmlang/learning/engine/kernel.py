@@ -220,7 +220,7 @@ def _is_counterexample(agent: Record, edge: Record, reward: float, end: int) -> 
     if end != _WORLD_ENDED and (end == _MACHINE_ENDED) != (edge.carry == 0):
         return True
     low, high = min(edge.low, reward), max(edge.high, reward)
-    if high - low > agent.noise + 1e-9 * max(abs(low), abs(high)):
+    if high - low > edge.width + 1e-9 * max(abs(low), abs(high)):
         return True
     edge.low, edge.high = low, high
     return False

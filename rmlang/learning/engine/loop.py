@@ -1,6 +1,6 @@
 """The one training loop. A learner sets its memory and its stages, and advances it."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Protocol
 
@@ -56,12 +56,12 @@ class Loop:
         self.agent["episode_steps"], self.agent["horizon"] = -1, self.horizon
         self.agent["rate"] = settings.rate or (_PUBLISHED_RATE if settings.paper else 0.0)
         self.agent["discount"], self.agent["patience"] = self.discount, 1 / (1 - self.discount)
-        self.agent["noise"] = settings.noise
         self.agent["counterfactual"], self.agent["learning_to"] = True, 1
 
         self.q = np.zeros((self.states, 1, self.actions))
         """Indexed by [state, memory state, action]."""
         self._initial = np.zeros(1)
+        self._tolerances: Mapping[float, tuple[float, float]] = {}
         self._edges = np.zeros((0, 1), records.EDGE)
         self._trials = np.zeros((self.states, 1, self.actions), records.TRIAL)
         self._log = np.zeros(0, records.STEP)
@@ -122,6 +122,15 @@ class Loop:
     def watch_for_counterexamples(self, watching: bool) -> None:
         """Whether `advance` stops at a step that the memory's first part mispredicts."""
         self.agent["watching"] = watching
+
+    def tolerate(self, tolerances: Mapping[float, tuple[float, float]]) -> None:
+        """From the next memory on: for a mean, the least and the greatest reward that is no
+        counterexample. Any other may spread over `noise`."""
+        self._tolerances = tolerances
+
+    def predict_newest_letter(self, column: Payoffs) -> None:
+        """What the letter does in the memory's first states."""
+        self._edges[-1, : len(column)] = self._edges_of(column)[0]
 
     def learn_without_counterfactuals(self) -> None:
         """Only the acting memory state learns, and from the reward that was paid."""
@@ -281,6 +290,14 @@ class Loop:
         edges = np.zeros(memory.next.shape[::-1], records.EDGE)
         edges["next"], edges["carry"] = memory.next.T, self.discount * memory.carry.T
         edges["reward"] = edges["low"] = edges["high"] = memory.reward.T
+        edges["width"] = self.settings.noise or 0.0
+        for mean, (low, high) in () if self.settings.noise else self._tolerances.items():
+            paying = edges["reward"] == mean
+            edges["low"][paying], edges["high"][paying], edges["width"][paying] = (
+                low,
+                high,
+                high - low,
+            )
         return edges
 
     def _gather(self) -> None:

@@ -36,14 +36,14 @@ AGENT = _record(
     horizon="i8",
     rate="f8",  # 0 for the rate that adapts
     patience="f8",  # 1 / (1 - discount): about how many visits pass before that rate falls
-    noise="f8",
     learning_from="u8",  # the memory states that learn counterfactually
     learning_to="u8",
     counterfactual="?",
     watching="?",  # whether to signal steps that the hypothesis gets wrong
 )
-# One transition of the memory. `carry` includes the discount; `low` and `high` bound what it paid.
-EDGE = _record(next="u8", reward="f8", carry="f8", low="f8", high="f8")
+# One transition of the memory. `carry` includes the discount; `low` and `high` bound what it
+# paid, and may lie `width` apart.
+EDGE = _record(next="u8", reward="f8", carry="f8", low="f8", high="f8", width="f8")
 # What an action has done in a state: its first outcome, until it shows another. `streak`
 # counts the last updates that all raised Q, or all did not.
 TRIAL = _record(reward="f8", outcome="i8", visits="f4", streak="u1", rising="?")

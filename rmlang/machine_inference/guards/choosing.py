@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rmlang.machine_inference.guards.rules import bits_of
-
 from rmlang.machine_inference.guards.categories import Categories
 from rmlang.machine_inference.guards.kernels import MOST_LABELS
+from rmlang.machine_inference.guards.rules import bits_of
 from rmlang.model.alphabet import EMPTY
 from rmlang.model.arrays import Bools, Offsets
 from rmlang.model.sample import Sample

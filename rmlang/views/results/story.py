@@ -92,6 +92,8 @@ def verdicts(run: Run, spec: Spec | None) -> Iterator[str]:
         if trace and spec and (true := spec.machines.get(run.task)):
             does = _last_step(learned.machine, trace), _last_step(true, trace)
             yield f"There it {does[0]}, and `{run.task}` {does[1]}."
+    if learned.is_noisy and run.settings.noise is None:
+        yield "It takes the rewards to be noisy. If they are not, a label is missing."
     if run.failure:
         yield "This is the last hypothesis before the run stopped."
     elif learned.misfits:
