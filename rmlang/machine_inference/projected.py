@@ -5,6 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from rmlang.machine_inference.evidence.prefix_tree import WHOLE, PrefixTree
+from rmlang.machine_inference.explain import conflict_at
 from rmlang.machine_inference.guards.categories import Categories
 from rmlang.machine_inference.guards.rules import Rules
 from rmlang.machine_inference.infer import Inference
@@ -26,7 +28,14 @@ class ProjectedInference:
 
     def __init__(self, noise: float | None, max_states: int) -> None:
         self._noise, self._max_states = noise, max_states
+        self._tree = PrefixTree(WHOLE, noise or 0.0)
         self._kept: dict[object, Inference] = {}
+
+    def conflict(self, sample: Sample) -> Conflict | None:
+        """Two episodes that no machine explains, at no cost of a search."""
+        self._tree.read(sample)
+        step = self._tree.clash
+        return None if step is None else conflict_at(sample, step, self._noise or 0.0)
 
     def fit(
         self,

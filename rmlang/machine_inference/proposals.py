@@ -1,5 +1,6 @@
 """The candidates for one sample, from every proposer, each with its score."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -21,8 +22,12 @@ _SEARCHED_STEPS, _JUDGED_STEPS, _SENSOR_STEPS = 9_000, 200_000, 40_000
 """Labelled steps: on which annealing runs, candidates are compared, and the forward pass runs."""
 _RETRIES, _NEW_COUNTEREXAMPLES = 4, 10
 """Rules that fit the episodes searched may fail on others, of which so many then join those."""
+_TABLE_LETTERS = (32, 128)
+"""The most for a table over all labels, at the first try and later. More would only memorise."""
+_PLAIN_LETTERS = 12
+"""Up to this many, none with two labels, exact inference does not need to be told which matter."""
 _POLISHING, _PRUNING = 1.5e7, 1e8
-_MANY_ERRORS = 0.01
+MANY_ERRORS = 0.01
 """With fewer wrong labels, counting has found all but some needless rules."""
 _CONVINCING = 15.0
 """Nats that the rates of wrong labels must earn."""
@@ -43,16 +48,22 @@ class Proposals:
         projected: ProjectedInference,
         advice: StandingAdvice,
         seed: int,
+        lenient: bool,
     ) -> None:
+        """If `lenient`, rules count as exact though their rewards spread more than they should."""
+        self._lenient = lenient
         self.sample, self.categories = sample, categories_of(sample.rewards, noise)
         self._noise, self._max_states, self._counterexamples = noise, max_states, counterexamples
         self._projected, self._advice = projected, advice
         self._random, self._chooser = np.random.default_rng(seed), Chooser(sample, self.categories)
         self._labels = self._chooser.labels(start.used_labels)
+        self.is_noisy, letters = bool(self.categories.is_noisy.any()), sample.alphabet.letters
+        self.is_plain = not self.is_noisy and len(letters) <= _PLAIN_LETTERS
+        self.is_plain &= all(len(letter) < 2 for letter in letters)
         self._judge = self._scorer(_JUDGED_STEPS)
         self._searched: list[Rules] = []
         self.best = self._cells(self._judge.blank)
-        self.exact: Cells | None = self.best if self.best.is_exact else None
+        self.exact: Cells | None = self.best if self._is_exact(self.best) else None
         """The best that explains every step."""
         self.table: Fit | None = None
         """What exact inference found, or else its `failure`."""
@@ -88,7 +99,7 @@ class Proposals:
             search.run(starts, budget)
             self._searched.append(scorer.best)
             self._consider(scorer.best)
-            if not (exact := scorer.exact) or (cells := self._consider(exact)).is_exact:
+            if not (exact := scorer.exact) or self._is_exact(cells := self._consider(exact)):
                 break
             wrong = np.setdiff1d(cells.unexplained_episodes, scorer.episodes)
             if not len(wrong):
@@ -99,13 +110,16 @@ class Proposals:
         if len(scorer.episodes) < len(self._judge.episodes):
             self._polish(budget.most / 8)
 
-    def by_exact_search(self, is_plain: bool, effort: float, persists: bool) -> None:
+    def by_exact_search(self, effort: float, persists: bool) -> None:
         """On the labels that the best rules read, and if that fails, on all."""
-        everything, known = self.sample.alphabet.labels, self.exact or self.best
-        choices = [everything]
-        if not is_plain and len(used := known.rules.used_labels) < len(everything):
-            choices = [tuple(used), *choices[: persists or len(self.sample.alphabet) <= 32]]
-        start = known.rules if self.exact else self._start
+        everything, used = self.sample.alphabet.labels, (self.exact or self.best).rules.used_labels
+        choices: list[Collection[str]] = [everything] * (
+            len(self.sample.alphabet) <= _TABLE_LETTERS[persists]
+        )
+        if not self.is_plain:
+            likely = used if self.exact else self._chooser.likely(self._labels, used)
+            choices = [likely, *choices] if len(likely) < len(everything) else [everything]
+        start = self.exact.rules if self.exact else None if self.is_plain else self._start
         if self.table and not self.exact:
             start = rules_of(self.table.machine, self.categories, self._labels) or start
         for labels in choices:
@@ -115,18 +129,20 @@ class Proposals:
             if isinstance(verdict, Fit):
                 self._take(verdict)
                 return
-            if labels is everything:
-                self.failure = verdict
+            is_whole = labels is everything or isinstance(verdict, GaveUp)
+            self.failure = verdict if is_whole else self._projected.conflict(self.sample)
 
-    def best_exact(self, is_plain: bool) -> tuple[Fit, Rules]:
+    def best_exact(self) -> tuple[Fit, Rules]:
         """With the rules that a later search starts from."""
         table, exact = self.table, self.exact
         if not table:
             assert exact
             return self.fit_of(exact), exact.rules
         rules = rules_of(table.machine, self.categories, self._labels)
-        is_noisy = self.categories.is_noisy.any()
-        if exact and (is_noisy or not is_plain or exact.rules.score + _CLEARLY < self._table_score):
+        is_noisy = self.is_noisy
+        if exact and (
+            is_noisy or not self.is_plain or exact.rules.score + _CLEARLY < self._table_score
+        ):
             fit = self.fit_of(exact)
             if set(fit.assumes) >= set(table.assumes) & self._advice.names:
                 is_minimal = table.minimal and fit.machine.live_states <= table.machine.live_states
@@ -134,12 +150,12 @@ class Proposals:
                 return replace(fit, minimal=is_minimal, assumes=assumes), exact.rules
         if rules and is_noisy and self._noise is None:
             return replace(self.fit_of(self._cells(rules)), assumes=table.assumes), rules
-        return replace(table, dropped=(), is_noisy=bool(is_noisy)), rules or self.best.rules
+        return replace(table, dropped=(), is_noisy=is_noisy), rules or self.best.rules
 
     def by_sensors(self, budget: Budget) -> tuple[Cells, Rates] | None:
         """The best rules if labels may be wrong. None if that explains the steps no better."""
         used = frozenset().union(*(one.used_labels for one in (self.best.rules, *self._searched)))
-        labels = self._chooser.sensed(self._labels, used)
+        labels = self._chooser.likely(self._labels, used)
 
         def scorer_on(steps: int) -> SensorScorer:
             episodes, seed = self._chooser.typical(steps), int(self._random.integers(2**32))
@@ -154,7 +170,7 @@ class Proposals:
             scorer.scored(start.without_deadlines())
         search.prune(_PRUNING)
         scorer.fit_rates(scorer.best)
-        for _ in range(2 if sum(scorer.rates) >= _MANY_ERRORS else 0):
+        for _ in range(2 if sum(scorer.rates) >= MANY_ERRORS else 0):
             search.run([], Budget(budget.least / 2, budget.most / 2), polishes=False)
             scorer.fit_rates(scorer.best)
         self._consider(scorer.best)
@@ -183,7 +199,8 @@ class Proposals:
         self.table, self.failure = table, None
         if rules := rules_of(table.machine, self.categories, self._labels):
             self._table_score = self._consider(rules).rules.score
-            self._polish(_POLISHING)
+            if not (self._lenient and self.is_plain):
+                self._polish(_POLISHING)
 
     def _polish(self, work: float) -> None:
         self.search(self._judge, self._random, insists=False).polish(work)
@@ -199,9 +216,12 @@ class Proposals:
         if rules.unrolled_states <= self._max_states:
             if rules.score < self.best.rules.score:
                 self.best = cells
-            if cells.is_exact and not (self.exact and self.exact.rules.score <= rules.score):
+            if self._is_exact(cells) and not (self.exact and self.exact.rules.score <= rules.score):
                 self.exact = cells
         return cells
+
+    def _is_exact(self, cells: Cells) -> bool:
+        return cells.is_pure if self._lenient else cells.is_exact
 
     def _cells(self, rules: Rules) -> Cells:
         return Cells(rules, self.sample, self.categories, self._noise)

@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 from rmlang import limits
 from rmlang.machine_inference.evidence.steps import step_count
-from rmlang.machine_inference.guards.cells import Cells
 from rmlang.machine_inference.guards.rules import Rules
 from rmlang.machine_inference.guards.search import Budget
 from rmlang.machine_inference.predictions import Predictions
 from rmlang.machine_inference.projected import ProjectedInference
-from rmlang.machine_inference.proposals import Proposals
+from rmlang.machine_inference.proposals import MANY_ERRORS, Proposals
 from rmlang.machine_inference.standing_advice import StandingAdvice
 from rmlang.machine_inference.verdicts import Conflict, Fit, GaveUp
 from rmlang.model.advice import Advice
@@ -32,14 +31,12 @@ class Manner(NamedTuple):
     """Nats by which rules that leave steps unexplained must beat those that explain all."""
 
 
-FOR_A_LOG = Manner(Budget(1.5e7, 1.5e7), Budget(8e8, 1.8e9), effort=5, margin=2)
-FOR_A_LEARNER = Manner(Budget(2e7, 6e7), Budget(1e8, 5e8), effort=1, margin=15)
+FOR_A_LOG = Manner(Budget(1.5e7, 1.5e7), Budget(8e8, 1.8e9), effort=5, margin=1)
+FOR_A_LEARNER = Manner(Budget(1e7, 5e7), Budget(3e7, 4e8), effort=1, margin=60)
 """A learner infers dozens of times. It can try again what it saw only once, so it believes that."""
 
 _FIRST_LOOK, _SECOND_THOUGHTS = Budget(6e8, 8e8), Budget(3e8, 6e8)
 """At a log that is not plain: enough to tell which labels matter, and if they are reliable."""
-_PLAIN_LETTERS = 12
-"""Up to this many, none with two labels, exact inference does not need to be told which matter."""
 _RECURRENCE, _MOST_RECURRENCES = 5.0, 8
 """The score lets a repeated mistake become cheap. These nats for each take that back, so that what
 recurs consistently is kept."""
@@ -47,6 +44,12 @@ _FEW_EPISODES, _SMALL_SAMPLE_MARGIN = 30, 15.0
 """In fewer, much that is real happens once."""
 _FEW_MISTAKES = 0.15
 """The share of episodes with a mistake up to which the mistakes are few."""
+_GLANCE_GROWTH, _SEARCH_GROWTH, _FIRST_SEARCH = 2.0, 4.0, 500
+"""Without a counterexample, a learner looks for better rules when the steps have grown this much:
+briefly, and in earnest."""
+_TRUSTED_STATES = 8
+"""Exact inference is the quickest on a few plain letters. Past this size without a proof, it may be
+memorising what guards or a deadline say in brief."""
 _REVIEW_GROWTH, _NOISY_REVIEW_GROWTH = 3.0, 1.25
 """A machine is reviewed when the sample has grown this much; sooner if its rewards are estimates,
 or if it does not fit."""
@@ -74,7 +77,10 @@ class ScoredInference:
         self._predictions = Predictions(self._fit, noise)
         self._rules = Rules.none()
         self._counterexamples: list[int] = []
-        self._revised_at = self._revisions = self._proved_at = 0
+        self._revised_at = self._revisions = self._proved_at = self._searched_at = (
+            self._glanced_at
+        ) = 0
+        self._trusts_tables, self._is_refuted = True, False
 
     def fit(self, sample: Sample, is_final: bool = False) -> Fit | Conflict | GaveUp:
         """GaveUp and Conflict are answers only where no step may stay unexplained, or too many do.
@@ -83,10 +89,11 @@ class ScoredInference:
         wrong, fit = self._predictions.wrong_episodes(sample), self._fit
         is_rough = bool(fit.misfits or fit.is_noisy)
         growth = _NOISY_REVIEW_GROWTH if is_rough else math.inf if fit.minimal else _REVIEW_GROWTH
-        is_due = steps > growth * self._revised_at > 0
+        is_due = self._revised_at > 0 and steps > growth * self._revised_at
         is_due |= is_final and math.isfinite(growth) and steps > self._proved_at
         if steps and (dropped or is_due or (wrong and not fit.misfits)):
             self._counterexamples = list(dict.fromkeys([*self._counterexamples, *wrong[:10]]))
+            self._is_refuted = bool(wrong)
             verdict = self._revised(sample, is_final)
             if not isinstance(verdict, Fit):
                 return verdict
@@ -106,79 +113,106 @@ class ScoredInference:
             self._projected,
             self._advice,
             seed=self._revisions,
+            lenient=self._manner is FOR_A_LEARNER and not (is_final and self._noise),
         )
-        manner, is_plain = self._manner, self._is_plain(proposals)
-        insists = manner is FOR_A_LEARNER
-        proposals.by_guards(manner.glance if is_plain or insists else _FIRST_LOOK, insists)
-        senses_first = proposals.is_large and not (self._exact or insists or is_plain)
-        if senses_first and (sensed := self._behind_sensors(proposals, manner.search)):
+        if self._manner is FOR_A_LEARNER:
+            self._search_as_a_learner(proposals, is_final)
+        elif sensed := self._search_a_log(proposals):
             return sensed
-        if not proposals.exact and self._doubts_exactness(proposals) < 2:
-            proposals.by_exact_search(is_plain, effort=1, persists=False)
-        is_rough = proposals.categories.is_noisy.any() and not insists
-        if is_rough or not proposals.fits or self._prefers_inexact(proposals):
-            proposals.by_guards(manner.search, insists)
-        if not proposals.fits and (self._exact or not self._doubts_exactness(proposals)):
-            proposals.by_exact_search(is_plain, manner.effort, persists=True)
-        is_inexact = not proposals.fits or (self._prefers_inexact(proposals) and not self._exact)
-        if (is_inexact or is_rough) and not (self._exact or insists or senses_first):
-            budget = manner.search if proposals.is_large else _SECOND_THOUGHTS
-            if sensed := self._behind_sensors(proposals, budget):
-                return sensed
-        if not proposals.fits or (self._prefers_inexact(proposals) and not self._exact):
+        if not proposals.fits or self._prefers_inexact(proposals):
             return self._inexact(proposals)
         is_unproved = not (proposals.table and proposals.table.minimal)
-        if proposals.breaks_advice or (is_final and is_unproved):
-            proposals.by_exact_search(is_plain, manner.effort, persists=True)
-        fit, self._rules = proposals.best_exact(is_plain)
-        return fit
+        is_provable = self._noise is not None or not proposals.is_noisy
+        if proposals.breaks_advice or (is_final and is_unproved and is_provable):
+            proposals.by_exact_search(self._manner.effort, persists=is_final)
+        fit, self._rules = proposals.best_exact()
+        return self._conflict_in(sample, fit) or fit
+
+    def _search_as_a_learner(self, proposals: Proposals, is_final: bool) -> None:
+        manner, steps = self._manner, step_count(proposals.sample)
+        if proposals.is_plain and self._trusts_tables and not self._prefers_chance(proposals):
+            proposals.by_exact_search(manner.effort, persists=False)
+            table = proposals.table
+            if table and (table.minimal or table.machine.live_states <= _TRUSTED_STATES):
+                return
+            self._trusts_tables = False
+        is_routine = proposals.exact and not (is_final or self._is_refuted)
+        if not (is_routine and steps < _GLANCE_GROWTH * self._glanced_at):
+            proposals.by_guards(manner.glance, insists=True)
+            self._glanced_at = steps
+        if not (proposals.fits or proposals.failure or self._prefers_chance(proposals)):
+            proposals.by_exact_search(manner.effort, persists=False)
+        is_due = is_final or steps > _SEARCH_GROWTH * max(self._searched_at, _FIRST_SEARCH)
+        if not proposals.fits or (is_due and (proposals.is_noisy or self._is_doubtful(proposals))):
+            proposals.by_guards(manner.search, insists=not proposals.fits)
+            self._searched_at = steps
+        if is_due and not (proposals.fits or self._prefers_chance(proposals)):
+            proposals.by_exact_search(manner.effort, persists=True)
+
+    def _search_a_log(self, proposals: Proposals) -> Fit | None:
+        """Returns the answer, if that is to doubt the labels."""
+        manner = self._manner
+        proposals.by_guards(manner.glance if proposals.is_plain else _FIRST_LOOK, insists=False)
+        # Wrong labels spoil the counting score of a large sample, so that gets no more time first.
+        senses_first = proposals.is_large and not proposals.is_plain
+        if senses_first and (sensed := self._behind_sensors(proposals, manner.search)):
+            return sensed
+        if not proposals.exact and (self._exact or not self._has_few_mistakes(proposals)):
+            proposals.by_exact_search(effort=1, persists=False)
+        if proposals.is_noisy or not proposals.fits or self._prefers_inexact(proposals):
+            proposals.by_guards(manner.search, insists=False)
+        is_refuted = isinstance(proposals.failure, Conflict)
+        if not (proposals.fits or is_refuted or self._has_few_mistakes(proposals)):
+            proposals.by_exact_search(manner.effort, persists=True)
+        is_doubtful = proposals.is_noisy or not proposals.fits or self._prefers_inexact(proposals)
+        if is_doubtful and not senses_first:
+            budget = manner.search if proposals.is_large else _SECOND_THOUGHTS
+            return self._behind_sensors(proposals, budget)
+        return None
 
     def _behind_sensors(self, proposals: Proposals, budget: Budget) -> Fit | None:
-        if proposals.best.is_exact and not proposals.best.is_noisy.any():
+        if self._exact or (proposals.best.is_exact and not proposals.is_noisy):
             return None
         if not (found := proposals.by_sensors(budget)):
             return None
         cells, rates = found
-        is_few = len(cells.unexplained_episodes) <= _FEW_MISTAKES * len(proposals.sample) / 2
+        is_few = len(cells.unexplained) <= _FEW_MISTAKES * len(proposals.sample) / 2
+        is_few &= not proposals.is_noisy or sum(rates) < MANY_ERRORS
         return replace(proposals.fit_of(cells), label_errors=None if is_few else rates)
 
-    def _is_plain(self, proposals: Proposals) -> bool:
-        letters = proposals.sample.alphabet.letters
-        is_plain = len(letters) <= _PLAIN_LETTERS and all(len(one) < 2 for one in letters)
-        return is_plain and not proposals.categories.is_noisy.any()
+    def _is_doubtful(self, proposals: Proposals) -> bool:
+        """Whether the best rules that fit seem to memorise, so that better ones may exist."""
+        exact = proposals.exact
+        return not exact or proposals.best.rules.score + self._manner.margin < exact.rules.score
 
     def _prefers_inexact(self, proposals: Proposals) -> bool:
         exact, best = proposals.exact, proposals.best
-        if exact is None or exact is best:
+        if self._exact or exact is None or best.is_pure:
             return False
         margin = self._manner.margin + _RECURRENCE * min(best.rules.misfits - 1, _MOST_RECURRENCES)
         if len(proposals.sample) < _FEW_EPISODES:
             margin = max(margin, _SMALL_SAMPLE_MARGIN)
-        return not best.is_exact and best.rules.score + margin < exact.rules.score
+        return best.rules.score + margin < exact.rules.score
 
-    def _doubts_exactness(self, proposals: Proposals) -> int:
-        """0 if nothing speaks against an exact machine, 1 if something does, and 2 if much does."""
+    def _prefers_chance(self, proposals: Proposals) -> bool:
+        """Whether the same labels were paid differently, which then needs no explaining."""
+        if self._noise is not None or proposals.is_noisy:
+            return False
+        return bool(self._projected.conflict(proposals.sample))
+
+    def _has_few_mistakes(self, proposals: Proposals) -> bool:
         best, episodes = proposals.best, len(proposals.sample)
-        if isinstance(proposals.failure, Conflict) or (self._noise is None and _is_noise(best)):
-            return 2
-        wrong = len(best.unexplained_episodes)
-        is_few = episodes >= _FEW_EPISODES and 0 < wrong <= _FEW_MISTAKES * episodes
-        return int(is_few and self._manner is FOR_A_LOG and not best.by_chance.any())
+        is_few = 0 < len(best.unexplained_episodes) <= _FEW_MISTAKES * episodes
+        return is_few and episodes >= _FEW_EPISODES and not (self._exact or best.by_chance.any())
 
     def _inexact(self, proposals: Proposals) -> Fit | Conflict | GaveUp:
-        best, failure = proposals.best, proposals.failure or GaveUp(self._max_states)
-        is_for_a_log = self._manner is FOR_A_LOG
-        if len(best.unexplained) or self._noise is not None:
-            if self._exact and (is_for_a_log or isinstance(failure, Conflict)):
-                return failure
-            if is_for_a_log and len(best.unexplained_episodes) > _FEW_MISTAKES * len(
-                proposals.sample
-            ):
-                return failure
-        self._rules = best.rules
-        return proposals.fit_of(best)
+        best, sample = proposals.best, proposals.sample
+        fit, self._rules = proposals.fit_of(best), best.rules
+        if self._manner is FOR_A_LOG:
+            most = 0 if self._exact else _FEW_MISTAKES * len(sample)
+            if len(best.unexplained_episodes) > most:
+                return proposals.failure or GaveUp(self._max_states)
+        return self._conflict_in(sample, fit) or fit
 
-
-def _is_noise(cells: Cells) -> bool:
-    """Whether rewards vary by more than their categories tell."""
-    return bool(cells.is_noisy.any() and cells.rules.misfits > _FEW_EPISODES)
+    def _conflict_in(self, sample: Sample, fit: Fit) -> Conflict | None:
+        return self._projected.conflict(sample) if self._exact and fit.misfits else None

@@ -10,8 +10,6 @@ lazy from rmlang.learning.engine.loop import Loop
 lazy from rmlang.learning.exploration.activities import Activity
 lazy from rmlang.learning.exploration.words import Word
 
-_ATTEMPTS = 3
-"""How often to try a word that the world keeps from being produced."""
 _TESTING_SHARE = 6
 """About half of the steps, since chance seldom tries the words that are one change from a route."""
 
@@ -25,7 +23,6 @@ _TESTING_SHARE = 6
 class Active(ModelBased):
     def __init__(self, loop: Loop, given: Given) -> None:
         super().__init__(loop, given)
-        self._counterexample: Word = ()
         self._tested: set[Word] = set()
         self._tests: Iterator[Word] = iter(())
 
@@ -35,22 +32,14 @@ class Active(ModelBased):
             shares[self.test] = _TESTING_SHARE
         return shares
 
-    def on_counterexample(self) -> None:
-        self._counterexample = self.latest_word()
-        super().on_counterexample()
+    def is_worth_shrinking(self, word: Word) -> bool:
+        return True
 
     def revise(self) -> bool:
         changed = super().revise()
         if changed:
             self._tests = iter(())
         return changed
-
-    def update(self) -> None:
-        if self._counterexample:
-            self.planner.replan(self.hypothesis)
-            self._shrink(self._counterexample)
-        self._counterexample = ()
-        super().update()
 
     def test(self, steps: int) -> None:
         """Try words near the ones that the hypothesis rewards."""
@@ -65,29 +54,3 @@ class Active(ModelBased):
             self._tested.add(word)
             words.append(word)
         self.play(map(self.planner.spell, words), steps)
-
-    def _shrink(self, word: Word) -> None:
-        """Replay a counterexample with parts left out, so that inference gets a short one, and
-        the near misses that show why each letter is needed."""
-        size = len(word) - 1
-        while size > 0:
-            start = 0
-            while start < len(word) - 1:
-                shorter = word[:start] + word[min(start + size, len(word) - 1) :]
-                if (shown := self._counterexample_from(shorter)) is None:
-                    start += size
-                else:
-                    word = shown
-            size = min(size // 2, len(word) - 1) if size != 3 else 1
-
-    def _counterexample_from(self, word: Word) -> Word | None:
-        """The word, or an even shorter one, if it refutes the hypothesis at its last letter."""
-        for _ in range(_ATTEMPTS):
-            refuted = self.attempt(word)
-            produced = self.latest_word()
-            if refuted and produced[-1:] == word[-1:]:
-                return min(word, produced, key=len)
-            remaining = iter(produced)
-            if all(letter in remaining for letter in word):
-                break
-        return None

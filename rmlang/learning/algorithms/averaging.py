@@ -114,6 +114,9 @@ class Averaging(_FromAverages, Jirp):
 class ModelBasedAveraging(_FromAverages, ModelBased):
     """It plans a way to a counterexample's labels, and drops one that it cannot reproduce."""
 
+    def is_worth_shrinking(self, word: Word) -> bool:
+        return False
+
     def on_counterexample(self) -> None:
         (letters, rewards, end), word = self.episodes.latest(), self.latest_word()
         super().on_counterexample()

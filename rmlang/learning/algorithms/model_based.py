@@ -25,6 +25,7 @@ lazy from rmlang.learning.exploration.activities import (
     Turns,
 )
 lazy from rmlang.learning.exploration.options import OptionPlanner
+lazy from rmlang.learning.exploration.shrinking import shrink
 lazy from rmlang.learning.exploration.words import Word, WordSampler
 lazy from rmlang.machine_inference.verdicts import Fit
 lazy from rmlang.model.dfa import Dfa
@@ -33,6 +34,8 @@ lazy from rmlang.model.policy import Policy
 
 _MOST_STAGES = 500
 """More would cost more to write than to play, so these are repeated."""
+_FEW_LETTERS = 10
+"""With more in a counterexample, too many small machines explain it to refute them one by one."""
 _GRACE = 30
 """How long an episode goes on after a counterexample, in case there is more to see."""
 
@@ -44,6 +47,7 @@ class ModelBased(HiddenMachineLearner):
         self.chance = random.Random(int(loop.random.integers(2**63)))
         self._unadvised = self.new_inference(self.settings.noise)
         self._refuted = False
+        self._counterexample: Word = ()
         self._replan()
 
     def train(self) -> None:
@@ -73,8 +77,12 @@ class ModelBased(HiddenMachineLearner):
 
     def update(self) -> None:
         """Revise the hypothesis and plan again, then try a new hypothesis out at once."""
+        if self._counterexample and self.is_worth_shrinking(self._counterexample):
+            self.planner.replan(self.hypothesis)
+            shrink(self._counterexample, self.attempt)
         while True:
             self._refuted = False
+            self._counterexample = ()
             changed = self.revise()
             self._replan(changed)
             if not changed or self.planner.earning.q[:, 0].max() <= 0:
@@ -111,7 +119,11 @@ class ModelBased(HiddenMachineLearner):
         """Wrong advice confirms itself. So infer without any, and try what it would forbid."""
         rival, words = self._unadvised.fit(self.evidence()), []
         if isinstance(rival, Fit):
-            sampler = WordSampler(Payoffs.of(rival.machine), [*self.planner.options], self.chance)
+            sampler = WordSampler(
+                Payoffs.of(rival.machine.over(self.loop.alphabet)),
+                [*self.planner.options],
+                self.chance,
+            )
             words = [
                 word for advice in self._tabulated_advice() if (word := sampler.defying(advice))
             ]
@@ -127,12 +139,12 @@ class ModelBased(HiddenMachineLearner):
         if loop.advance(steps) or (loop.in_episode and loop.advance(episodes=1)):
             self.on_counterexample()
 
-    def attempt(self, word: Word) -> bool:
-        """Spend one episode on producing a word. Returns whether a counterexample cut it short."""
+    def attempt(self, word: Word) -> tuple[bool, Word]:
+        """Spend one episode on a word. Returns whether it refuted, and the word that it made."""
         self.loop.follow([self.planner.spell(word)])
         refuted = self.loop.advance(episodes=1)
         self.loop.cut_episode()
-        return refuted
+        return refuted, self.latest_word()
 
     def latest_word(self) -> Word:
         """The last episode's letters, but for the empty ones."""
@@ -140,8 +152,11 @@ class ModelBased(HiddenMachineLearner):
         return tuple(letters[letters != self.loop.alphabet.number.get(EMPTY)].tolist())
 
     def on_counterexample(self) -> None:
-        self._refuted = True
+        self._refuted, self._counterexample = True, self.latest_word()
         self.loop.finish_episode(within=_GRACE)
+
+    def is_worth_shrinking(self, word: Word) -> bool:
+        return len(set(word)) > _FEW_LETTERS
 
     def word_sampler(self) -> WordSampler:
         hypothesis = self.hypothesis.widened(len(self.loop.alphabet))

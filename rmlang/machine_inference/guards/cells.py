@@ -70,6 +70,8 @@ class Cells:
         self.by_chance: Bools = by_chance & (noise is None and true_shares is None)
         """Whether it pays several exact values, as a Bernoulli reward does."""
         kept = self.by_chance[cell] | (categories.of_step == usual[cell])
+        self.is_pure = not (wrong.any() or self.by_chance.any()) and bool(kept.all())
+        """Whether each cell shows one category and one ending, however far its rewards spread."""
         self.is_noisy: Bools = self.by_chance | (categories.is_noisy[usual] & (self._counts > 0))
         self.means: Floats = categories.means[usual]
         self._deviations, self._low, self._high = (
@@ -88,8 +90,7 @@ class Cells:
 
     @property
     def is_exact(self) -> bool:
-        """Whether each cell shows one outcome, but for noise around it."""
-        return not (len(self.unexplained) or self.by_chance.any())
+        return self.is_pure and not len(self.unexplained)
 
     def machine(self) -> RewardMachine:
         """Its alphabet has only the labels that matter."""

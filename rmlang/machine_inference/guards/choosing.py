@@ -70,8 +70,9 @@ class Chooser:
                 met[name] += 1
         return tuple(sorted(met, key=lambda name: (name not in in_use, -met[name]))[:MOST_LABELS])
 
-    def sensed(self, labels: tuple[str, ...], in_use: frozenset[str]) -> tuple[str, ...]:
-        """Those in use, and others for as long as they make few more letters."""
+    def likely(self, labels: tuple[str, ...], in_use: frozenset[str]) -> tuple[str, ...]:
+        """Those in use, and others for as long as they make few more letters: a task's labels seldom
+        come together."""
         alphabet, counts = self._sample.alphabet, np.bincount(self._sample.letters)
         masks = bits_of(alphabet, labels)[: len(counts)]
         read = sum(1 << bit for bit, name in enumerate(labels) if name in in_use)

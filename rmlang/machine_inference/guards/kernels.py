@@ -30,6 +30,8 @@ _MEAN_WEIGHT, _SHAPE, _SCALE = 0.05, 1.0, 0.4
 """The normal-inverse-gamma prior on noisy rewards, in units of their pooled variance. A cell's mean
 may lie several deviations off the pooled one."""
 _STATE_PRICE, _RULE_PRICE = 2.0, 1.0
+_SINK_PRICE = 4.0
+"""A state without rules pays for one, or it would be the cheapest way to memorise a mistake."""
 _ANY_PRICE, _BAN_PRICE = 0.5, 0.3
 """They break ties as people write tasks: for one state, and by what holds."""
 _NEVER = 1 << 40
@@ -128,8 +130,10 @@ class Move(IntEnum):
     COPY_TARGET = 13
     BRANCH = 14
     ALLOW_OTHER_ORDER = 15
-    ADD_GOAL_IN_ANY_ORDER = 16
-    SET_DEADLINE = 17
+    READ_LABEL_EARLIER = 16
+    SPLIT_WAYS = 17
+    ADD_GOAL_IN_ANY_ORDER = 18
+    SET_DEADLINE = 19
 
 
 @inline
@@ -145,6 +149,19 @@ def _bit_count(bits: int) -> int:
     while bits:
         bits, count = bits & (bits - 1), count + 1
     return count
+
+
+@inline
+def _one_of(bits: int, scratch: Scratch) -> int:
+    for _ in range(_below(scratch, _bit_count(bits))):
+        bits &= bits - 1
+    return bits & -bits
+
+
+@inline
+def _retire(rules: Offsets, index: int) -> None:
+    """It will take no step, so scoring drops it."""
+    rules[index, NEED], rules[index, AFTER] = 1 << MOST_LABELS, 0
 
 
 @inline
@@ -239,7 +256,7 @@ def _tally(steps: Steps, machine: Machine, scratch: Scratch) -> None:
         for index in range(count):
             left -= cells[index, column]
         cells[count, column] = left
-    scratch.work[0] += len(labelled) + 12 * matched + 100 * count + 1000
+    scratch.work[0] += len(labelled) + 12 * matched + 350 * count + 1500
 
 
 @inline
@@ -427,6 +444,14 @@ def score(steps: Steps, machine: Machine, scratch: Scratch, rival: Floats) -> No
     _drop_unused(machine, scratch)
     states = machine.size[STATES]
     description = _STATE_PRICE * states + kept * (_RULE_PRICE + math.log(states + 1))
+    has_rules = scratch.number
+    for state in range(states):
+        has_rules[state] = 0
+    for index in range(kept):
+        if rules[index, SOURCE] != ANY:
+            has_rules[rules[index, SOURCE]] = 1
+    for state in range(1, states):
+        description += _SINK_PRICE * (1 - has_rules[state])
     for index in range(kept):
         literals = _bit_count(rules[index, NEED] | rules[index, BAN])
         description += literals * math.log(2 * steps.label_count)
@@ -475,11 +500,11 @@ def _inherit(machine: Machine, state: int, heir: int, but: int, resets_only: boo
 
 @lean_kernel
 def _label(steps: Steps, machine: Machine, scratch: Scratch) -> int:
-    """As a bit. Often it is one that a rule needs already, as most labels may be idle."""
+    """As a bit. Often it is one that a rule reads already, as most labels may be idle."""
     if machine.size[RULES] and not _below(scratch, 3):
-        need = machine.rules[_below(scratch, machine.size[RULES]), NEED]
-        if need:
-            return int(need & -need)
+        index = _below(scratch, machine.size[RULES])
+        if machine.rules[index, NEED] | machine.rules[index, BAN]:
+            return _one_of(machine.rules[index, NEED] | machine.rules[index, BAN], scratch)
     return 1 << _below(scratch, steps.label_count)
 
 
@@ -518,6 +543,64 @@ def _double(machine: Machine, scratch: Scratch, first: int, last: int, label: in
         if twin[state] >= 0:
             _add(machine, machine.size[RULES], state, label, 0, twin[state])
     _add(machine, machine.size[RULES], waiting, label, 0, last)
+    return True
+
+
+@lean_kernel
+def _read_earlier(machine: Machine, scratch: Scratch, index: int, holds: bool) -> bool:
+    """A label that the rule's target reads is read by the rule instead, and the newest state
+    remembers that it held, or did not."""
+    rules, new, old, read = machine.rules, machine.size[STATES] - 1, machine.rules[index, TARGET], 0
+    for other in range(machine.size[RULES]):
+        if rules[other, SOURCE] == old:
+            read |= rules[other, NEED] | rules[other, BAN]
+    if not read or rules[index, SOURCE] == old:
+        return False
+    label = _one_of(read, scratch)
+    _inherit(machine, old, new, -1, False)
+    for other in range(machine.size[RULES]):
+        if rules[other, SOURCE] in (old, new):
+            if rules[other, BAN if (rules[other, SOURCE] == new) == holds else NEED] & label:
+                _retire(rules, other)
+            else:
+                rules[other, NEED] &= ~label
+                rules[other, BAN] &= ~label
+    need, ban = rules[index, NEED] | label * holds, rules[index, BAN] | label * (not holds)
+    _add(machine, index, rules[index, SOURCE], need, ban, new)
+    return True
+
+
+@lean_kernel
+def _split_ways(machine: Machine, scratch: Scratch, first: int, label: int) -> bool:
+    """From `first`, the label leads to a copy of a few states from there on, which can then become
+    another way to the rest."""
+    rules, count, twin = machine.rules, machine.size[RULES], scratch.number
+    size = machine.size[STATES]
+    for state in range(size):
+        twin[state] = -1
+    twin[first], most = size - 1, min(size + _below(scratch, 3), MOST_STATES)
+    for _ in range(2):
+        for index in range(count):
+            source, target = rules[index, SOURCE], rules[index, TARGET]
+            is_next = source != ANY and twin[source] >= 0 and target > 0 and twin[target] < 0
+            if is_next and size < most:
+                twin[target], size = size, size + 1
+    if 2 * count >= len(rules):
+        return False
+    machine.size[STATES] = size
+    for index in range(count):
+        source, target = rules[index, SOURCE], rules[index, TARGET]
+        if source != ANY and twin[source] >= 0:
+            later = twin[target] if target > 0 and twin[target] >= 0 else target
+            _add(
+                machine,
+                machine.size[RULES],
+                twin[source],
+                rules[index, NEED],
+                rules[index, BAN],
+                later,
+            )
+    _add(machine, 0, first, label, 0, twin[first])
     return True
 
 
@@ -561,6 +644,10 @@ def _grow(steps: Steps, machine: Machine, scratch: Scratch, move: int) -> bool:
             rules[index, TARGET] = new
             if variant == 3:
                 _add(machine, 0, new, label, 0, _below(scratch, new + 1) - 1)
+    elif move == Move.READ_LABEL_EARLIER:
+        return target != STAY and _read_earlier(machine, scratch, index, variant > 0)
+    elif move == Move.SPLIT_WAYS:
+        return _split_ways(machine, scratch, state if variant == 0 else 0, label)
     elif move == Move.BRANCH:
         if variant == 0:
             _inherit(machine, state, new, -1, False)
@@ -610,7 +697,7 @@ def _change(steps: Steps, machine: Machine, scratch: Scratch, move: int) -> bool
         for index in range(count):
             joins = rules[index, SOURCE] == state and rules[index, TARGET] == other
             if joins or rules[index, SOURCE] == loser:
-                rules[index, NEED], rules[index, AFTER] = 1 << MOST_LABELS, 0  # It never fires.
+                _retire(rules, index)
             for column in (SOURCE, TARGET):
                 if rules[index, column] == max(state, other):
                     rules[index, column] = min(state, other)
@@ -620,7 +707,7 @@ def _change(steps: Steps, machine: Machine, scratch: Scratch, move: int) -> bool
     index, second = _below(scratch, count), _below(scratch, count)
     rule = rules[index]
     if move == Move.DROP_RULE:
-        rule[NEED], rule[AFTER] = 1 << MOST_LABELS, 0
+        _retire(rules, index)
     elif move == Move.CHANGE_TARGET:
         rule[TARGET] = other
     elif move == Move.CHANGE_SOURCE:
@@ -629,7 +716,7 @@ def _change(steps: Steps, machine: Machine, scratch: Scratch, move: int) -> bool
             is_alike = rules[twin, NEED] == rule[NEED] and rules[twin, BAN] == rule[BAN]
             if rule[SOURCE] == ANY and variant and is_alike and twin != index:
                 if rules[twin, TARGET] in (rule[TARGET], STAY) or not _below(scratch, 2):
-                    rules[twin, NEED], rules[twin, AFTER] = 1 << MOST_LABELS, 0
+                    _retire(rules, twin)
     elif rule[AFTER] or rules[second, AFTER]:
         return False
     elif move == Move.REPLACE_GUARD:
@@ -645,9 +732,8 @@ def _change(steps: Steps, machine: Machine, scratch: Scratch, move: int) -> bool
         bits = rule[NEED] | rule[BAN]
         if not bits:
             return False
-        for _ in range(_below(scratch, _bit_count(bits))):
-            bits &= bits - 1
-        rule[NEED], rule[BAN] = rule[NEED] & ~(bits & -bits), rule[BAN] & ~(bits & -bits)
+        label = _one_of(bits, scratch)
+        rule[NEED], rule[BAN] = rule[NEED] & ~label, rule[BAN] & ~label
     elif index == second:
         return False
     else:

@@ -33,6 +33,8 @@ _GROWING = frozendict(
         Move.BRANCH: 3,
         Move.ALLOW_OTHER_ORDER: 1,
         Move.ADD_GOAL_IN_ANY_ORDER: 3,
+        Move.READ_LABEL_EARLIER: 1,
+        Move.SPLIT_WAYS: 2,
         Move.SET_DEADLINE: 2,
     }
 )
