@@ -15,7 +15,7 @@ from dfa_identify import find_dfa
 
 import rmlang
 from benchmarks.harness import Figure, within
-from benchmarks.recordings import Episode, Table, dense, task, words
+from benchmarks.recordings import Episode, Table, alphabet_of, dense, task, words
 from rmlang.model.sample import End
 
 SIZES = (4, 6, 8, 10, 12)
@@ -53,7 +53,7 @@ def ours(episodes: Sequence[Episode]) -> Callable[[], Model]:
     ]
 
     def learn() -> Model:
-        table = Table.of(rmlang.infer(steps).machine)
+        table = Table.of(rmlang.infer(steps).machine.over(alphabet_of(LETTERS)))
         return Model(len(table.next), lambda one: table.run(one.letters) == one)
 
     return learn

@@ -107,12 +107,11 @@ def ours(words: Words, fresh: Words) -> Outcome:
     except rmlang.RmlangError:
         return Outcome(time.process_time() - started, None, len(fresh))
     seconds, machine, errors = time.process_time() - started, learned.machine, 0
-    number = {label: n for letter, n in machine.alphabet.number.items() for label in letter}
     for word, accepted in fresh:
         state = 0
         for letter in word:
-            state = machine.next[state, number[letter]]
-        errors += machine.rewards[state][number[STOP]].mean != accepted
+            state, _, _ = machine.step(state, letter)
+        errors += machine.step(state, STOP)[1] != accepted
     return Outcome(seconds, learned.states, errors)
 
 

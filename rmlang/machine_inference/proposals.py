@@ -89,14 +89,16 @@ class Proposals:
             self._advice.standing
         )
 
-    def by_guards(self, budget: Budget, insists: bool) -> None:
+    def by_guards(self, budget: Budget, insists: bool, settles: bool = True) -> None:
         for _ in range(_RETRIES):
             scorer = self._scorer(_SEARCHED_STEPS)
             starts = [*([self.exact.rules] if self.exact else []), self.best.rules, self._start]
             if self.exact and self.best is not self.exact:
                 starts = [self.best.rules]  # Rules that memorise would end the search at once.
             search = self.search(scorer, self._random, insists)
-            search.run(starts, budget)
+            if not (settles or self.is_noisy):
+                starts = [Rules.none(), starts[0]]
+            search.run(starts, budget, settles=settles)
             self._searched.append(scorer.best)
             self._consider(scorer.best)
             if not (exact := scorer.exact) or self._is_exact(cells := self._consider(exact)):
@@ -199,8 +201,10 @@ class Proposals:
         self.table, self.failure = table, None
         if rules := rules_of(table.machine, self.categories, self._labels):
             self._table_score = self._consider(rules).rules.score
-            if not (self._lenient and self.is_plain):
-                self._polish(_POLISHING)
+            if not self.is_plain:
+                self._polish(_PRUNING if self.is_noisy else _POLISHING)
+            elif not self._lenient:
+                self._polish(_POLISHING / 2)
 
     def _polish(self, work: float) -> None:
         self.search(self._judge, self._random, insists=False).polish(work)

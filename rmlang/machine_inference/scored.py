@@ -40,13 +40,14 @@ _FIRST_LOOK, _SECOND_THOUGHTS = Budget(6e8, 8e8), Budget(3e8, 6e8)
 _RECURRENCE, _MOST_RECURRENCES = 5.0, 8
 """The score lets a repeated mistake become cheap. These nats for each take that back, so that what
 recurs consistently is kept."""
-_FEW_EPISODES, _SMALL_SAMPLE_MARGIN = 30, 15.0
-"""In fewer, much that is real happens once."""
+_FEW_EPISODES, _WIDE_MARGIN = 30, 60.0
+"""In fewer, much that is real happens once, so the rules that fit must be far worse to lose."""
 _FEW_MISTAKES = 0.15
 """The share of episodes with a mistake up to which the mistakes are few."""
 _GLANCE_GROWTH, _SEARCH_GROWTH, _FIRST_SEARCH = 2.0, 4.0, 500
 """Without a counterexample, a learner looks for better rules when the steps have grown this much:
 briefly, and in earnest."""
+_RULES_PER_STATE = 1.4
 _TRUSTED_STATES = 8
 """Exact inference is the quickest on a few plain letters. Past this size without a proof, it may be
 memorising what guards or a deadline say in brief."""
@@ -142,10 +143,17 @@ class ScoredInference:
             self._glanced_at = steps
         if not (proposals.fits or proposals.failure or self._prefers_chance(proposals)):
             proposals.by_exact_search(manner.effort, persists=False)
-        is_due = is_final or steps > _SEARCH_GROWTH * max(self._searched_at, _FIRST_SEARCH)
-        if not proposals.fits or (is_due and (proposals.is_noisy or self._is_doubtful(proposals))):
-            proposals.by_guards(manner.search, insists=not proposals.fits)
-            self._searched_at = steps
+        is_unfit = not proposals.exact or len(proposals.exact.unexplained) > 0
+        growth = _GLANCE_GROWTH if is_unfit else _SEARCH_GROWTH
+        is_due = is_final or steps > growth * max(self._searched_at, _FIRST_SEARCH)
+        if not proposals.fits:
+            proposals.by_guards(manner.search, insists=True)
+        elif is_due and (proposals.is_noisy or self._may_memorise(proposals)):
+            least = (
+                manner.search.most if is_unfit or not proposals.is_noisy else manner.search.least
+            )
+            proposals.by_guards(manner.search._replace(least=least), insists=False, settles=False)
+        self._searched_at = steps if is_due else self._searched_at
         if is_due and not (proposals.fits or self._prefers_chance(proposals)):
             proposals.by_exact_search(manner.effort, persists=True)
 
@@ -180,19 +188,23 @@ class ScoredInference:
         is_few &= not proposals.is_noisy or sum(rates) < MANY_ERRORS
         return replace(proposals.fit_of(cells), label_errors=None if is_few else rates)
 
-    def _is_doubtful(self, proposals: Proposals) -> bool:
-        """Whether the best rules that fit seem to memorise, so that better ones may exist."""
-        exact = proposals.exact
-        return not exact or proposals.best.rules.score + self._manner.margin < exact.rules.score
+    def _may_memorise(self, proposals: Proposals) -> bool:
+        """Whether the best rules that fit spend as much on each state as a table would."""
+        if not (exact := proposals.exact):
+            return True
+        return len(exact.rules.rows) > max(_RULES_PER_STATE * exact.rules.states, _TRUSTED_STATES)
 
     def _prefers_inexact(self, proposals: Proposals) -> bool:
         exact, best = proposals.exact, proposals.best
         if self._exact or exact is None or best.is_pure:
             return False
         margin = self._manner.margin + _RECURRENCE * min(best.rules.misfits - 1, _MOST_RECURRENCES)
-        if len(proposals.sample) < _FEW_EPISODES:
-            margin = max(margin, _SMALL_SAMPLE_MARGIN)
-        return best.rules.score + margin < exact.rules.score
+        if len(proposals.sample) < _FEW_EPISODES or not best.outvotes_mistakes:
+            margin = max(margin, _WIDE_MARGIN)
+        # Where nearly every letter leads somewhere, a table is the shorter description.
+        states, letters = exact.table.next.shape
+        description = min(exact.rules.description, states * letters * math.log(states + 2))
+        return best.rules.score + margin < description + exact.rules.surprise
 
     def _prefers_chance(self, proposals: Proposals) -> bool:
         """Whether the same labels were paid differently, which then needs no explaining."""
@@ -209,7 +221,8 @@ class ScoredInference:
         best, sample = proposals.best, proposals.sample
         fit, self._rules = proposals.fit_of(best), best.rules
         if self._manner is FOR_A_LOG:
-            most = 0 if self._exact else _FEW_MISTAKES * len(sample)
+            is_capped = self._max_states < limits.INFERRED_STATES and not best.outvotes_mistakes
+            most = 0 if self._exact or is_capped else _FEW_MISTAKES * len(sample)
             if len(best.unexplained_episodes) > most:
                 return proposals.failure or GaveUp(self._max_states)
         return self._conflict_in(sample, fit) or fit

@@ -63,7 +63,11 @@ def time_outs(
     more = cut & ~timed_out
     saved = math.inf if isinstance(first, Conflict) else 0.0
     if isinstance(first, Fit):
-        saved = _bits(first.machine) - _bits(second.machine) - _bits_to_place(sample, more)
+        saved = (
+            _bits(first.machine, sample)
+            - _bits(second.machine, sample)
+            - _bits_to_place(sample, more)
+        )
     if saved < 0 or not more.any():
         return kept
     if saved >= _PLAIN_BITS and more.sum() >= _PATTERN and _ignores_labels(sample, more):
@@ -91,6 +95,7 @@ def _unobserved(sample: Sample, episodes: Bools) -> Sample:
 
 def _unexplained(sample: Sample, machine: RewardMachine) -> Bools:
     """The episodes that are marked done where the machine would go on."""
+    machine = machine.over(sample.alphabet)
     table, ended = machine.next.tolist(), []
     for episode in range(len(sample)):
         state = 0
@@ -101,10 +106,10 @@ def _unexplained(sample: Sample, machine: RewardMachine) -> Bools:
     return unexplained
 
 
-def _bits(machine: RewardMachine) -> float:
+def _bits(machine: RewardMachine, sample: Sample) -> float:
     """To write its table down."""
     states = machine.live_states
-    return states * len(machine.alphabet) * math.log2(states + 1)
+    return states * len(sample.alphabet) * math.log2(states + 1)
 
 
 def _bits_to_place(sample: Sample, cut: Bools) -> float:

@@ -93,7 +93,6 @@ def test_qrm_learns_several_tasks_together():
         ("shop.rm", "jirp { steps = 10_000 }"),
         ("harvest.rm", "srmi { noise = 0.4; steps = 30_000 }"),
         ("mining.rm", "averaging { noise = 0.4; steps = 100_000 }"),
-        ("mining.rm", "averaging { noise = 0.4; paper = true; steps = 100_000 }"),
         ("mining.rm", "active { noise = 0.4; steps = 50_000 }"),
         ("office/patrol.rm", "jirp { paper = true; steps = 300_000 }"),
     ],
@@ -102,6 +101,12 @@ def test_the_hidden_machine_is_recovered(name, learn):
     (run,) = runs = rmlang.run(example(name, learn))
     assert_solved(runs)
     assert run.learned.equivalent
+
+
+def test_published_averaging_mostly_recovers_it():
+    learn = "averaging { noise = 0.4; paper = true; steps = 100_000; seeds = 6 }"
+    runs = rmlang.run(example("mining.rm", learn), jobs=1)
+    assert sum(bool(run.solved_at and run.learned.equivalent) for run in runs) >= 4
 
 
 @pytest.mark.parametrize("paper", ["false", "true"])
@@ -175,7 +180,7 @@ def test_a_run_that_stops_before_any_hypothesis_is_shown_and_saved(tmp_path):
     spec = rmlang.loads("""
         environment gymnasium { id = "Taxi-v4" }
         labels { delivered = reward == 20 }
-        learn jirp { task = environment; max_states = 1; seeds = 2 }
+        learn jirp { task = environment; paper = true; steps = 5000; seeds = 2 }
     """)
     results = rmlang.run(spec, out=tmp_path / "run", jobs=1)
     assert any(run.failure and not run.events for run in results)

@@ -126,8 +126,20 @@ def test_what_is_not_run_as_published_has_a_plus(tmp_path):
     assert "+" not in repr(rmlang.run(spec, steps=300, only="jirp"))
 
 
+def test_a_learner_goes_on_with_its_best_hypothesis_where_none_fits():
+    for paper in "false", "true":
+        block = f"learn jirp {{ max_states = 1; steps = 30_000; paper = {paper} }}"
+        (run,) = results = rmlang.run(office(block))
+        assert (run.failure, run.steps) == (None, 30_000)
+        assert run.learned.misfits and "does not explain" in repr(results)
+
+
 def test_a_run_that_gave_up_does_not_say_never():
-    results = rmlang.run(office("learn jirp { max_states = 1 }"))
+    results = rmlang.run(
+        rmlang.loads("""
+        environment gymnasium { id = "CliffWalking-v1" }
+        learn jirp { task = environment }""")
+    )
     assert "gave up" in repr(results)
     assert "never" not in repr(results)
 

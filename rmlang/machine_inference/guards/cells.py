@@ -15,7 +15,7 @@ from rmlang.model.machine import RewardMachine
 from rmlang.model.reward import ZERO, Reward
 from rmlang.model.sample import End, Sample
 
-_RECURS, _NO_SLIP = 3, 0.1
+_RECURS, _SELDOM = 3, 0.1
 """Rewards that differ from their cell's commonest this often, and in this share of its steps, are
 chance and not mistakes."""
 _DISTINCT = 3.0
@@ -66,7 +66,7 @@ class Cells:
         others = self._counts - shown.max(axis=1)
         # A rule that the score keeps only for what it seldom pays is no mistake either.
         is_usual = (usual == usual[-1]) & (np.arange(size) < size - 1) & self._stays()
-        by_chance = (others >= _RECURS) & ((others > _NO_SLIP * self._counts) | is_usual)
+        by_chance = (others >= _RECURS) & ((others > _SELDOM * self._counts) | is_usual)
         self.by_chance: Bools = by_chance & (noise is None and true_shares is None)
         """Whether it pays several exact values, as a Bernoulli reward does."""
         kept = self.by_chance[cell] | (categories.of_step == usual[cell])
@@ -83,6 +83,9 @@ class Cells:
             kept &= self._estimate(kept, categories.deviations[usual])
         self.means[self._counts == 0] = self.means[-1] if self._counts[-1] else 0.0
         self.unexplained = np.flatnonzero(wrong | ~kept)
+        shares = np.bincount(cell[self.unexplained], None, size) / np.maximum(self._counts, 1)
+        self.outvotes_mistakes = bool(shares.max() <= _SELDOM)
+        """Whether each unexplained step has many others of its cell against it."""
 
     @property
     def unexplained_episodes(self) -> np.ndarray:

@@ -1,13 +1,14 @@
 """A machine as an ordered list of rules, and the table that it stands for."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from rmlang.machine_inference.guards import kernels
-from rmlang.machine_inference.guards.kernels import AFTER, BAN, NEED, SOURCE, STAY, TARGET
+from rmlang.machine_inference.guards.kernels import AFTER, ANY, BAN, NEED, SOURCE, STAY, TARGET
 from rmlang.model.alphabet import Alphabet
 from rmlang.model.arrays import Ints, Offsets
 
@@ -39,7 +40,7 @@ class Rules:
     def of_table(
         cls, table: Ints, outcomes: Ints, alphabet: Alphabet, labels: tuple[str, ...]
     ) -> Rules | None:
-        """`outcomes` numbers what each transition shows: 0 for the usual, and -1 if unknown.
+        """`outcomes` numbers what each transition shows: 0 for the usual.
         None if the rules would be too many."""
         masks = bits_of(alphabet, labels).tolist()
         by_size = sorted(range(len(masks)), key=lambda letter: masks[letter].bit_count())
@@ -48,10 +49,13 @@ class Rules:
             zip(table.tolist(), outcomes.tolist(), strict=True)
         ):
             own: list[tuple[int, tuple[int, int]]] = []
+            if all(masks):  # No step is without labels, so the commonest effect takes that place.
+                ((usual, _),) = Counter(zip(targets, shown, strict=True)).most_common(1)
+                own += [(0, usual)] * (usual != (state, 0))
             for letter in by_size:
                 mask, effect = masks[letter], (targets[letter], shown[letter])
                 so_far = next((one for need, one in own if mask & need == need), (state, 0))
-                if effect != so_far and (shown[letter] >= 0 or effect[0] != so_far[0]):
+                if effect != so_far:
                     own.insert(0, (mask, effect))
             rows += [(state, need, 0, STAY if to == state else to, 0) for need, (to, _) in own]
             if len(rows) > kernels.MOST_RULES or state >= kernels.MOST_STATES:
@@ -73,6 +77,26 @@ class Rules:
 
     def without_deadlines(self) -> Rules:
         return replace(self, rows=self.rows[self.rows[:, AFTER] == 0])
+
+    def simpler(self) -> Iterator[Rules]:
+        """Each way to drop a rule or a literal, or to let one rule stand for its like in all states."""
+        rows = self.rows
+        for index, rule in enumerate(rows):
+            yield replace(self, rows=np.delete(rows, index, axis=0))
+            for column in NEED, BAN:
+                for bit in range(len(self.labels)):
+                    if rule[column] >> bit & 1:
+                        yield self._without(index, column, bit)
+            alike = np.flatnonzero((rows[:, NEED:] == rule[NEED:]).all(axis=1))
+            if len(alike) > 1 and alike[0] == index and not rule[AFTER]:
+                shared = np.delete(rows, alike[1:], axis=0)
+                shared[index, SOURCE] = ANY
+                yield replace(self, rows=shared)
+
+    def _without(self, index: int, column: int, bit: int) -> Rules:
+        rows = self.rows.copy()
+        rows[index, column] ^= 1 << bit
+        return replace(self, rows=rows)
 
     def over(self, labels: tuple[str, ...]) -> Rules:
         """With the bits of other labels, among which are those that it uses."""

@@ -1,5 +1,6 @@
 """Looks for the rules with the best score: rounds of annealing, from several kinds of start."""
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -33,7 +34,7 @@ _GROWING = frozendict(
         Move.BRANCH: 3,
         Move.ALLOW_OTHER_ORDER: 1,
         Move.ADD_GOAL_IN_ANY_ORDER: 3,
-        Move.READ_LABEL_EARLIER: 1,
+        Move.READ_LABEL_EARLIER: 2,
         Move.SPLIT_WAYS: 2,
         Move.SET_DEADLINE: 2,
     }
@@ -50,6 +51,7 @@ _PATIENCE, _PATIENCE_PER_LABEL = 800, 100
 """Moves without progress that end a round: about one try of each goal in each place."""
 _POLISH = 0.3
 """The share of that patience for the cold end of a round."""
+_MANY_STEPS, _MOST_SIMPLIFIED = 20_000, 40
 _ROUND_WORK = 3e8
 """So that a budget has room for several starts."""
 _ROUNDS_PER_EM = 3
@@ -75,13 +77,15 @@ class GuardSearch:
         self._patience = _PATIENCE + _PATIENCE_PER_LABEL * len(scorer.labels)
         self._rounds, self._is_noisy = 0, bool(scorer.steps.is_noisy.any())
 
-    def run(self, starts: Iterable[Rules], budget: Budget, polishes: bool = True) -> None:
-        """The scorer holds what is found. Exact rewards that fit end the search at once."""
+    def run(
+        self, starts: Iterable[Rules], budget: Budget, polishes: bool = True, settles: bool = True
+    ) -> None:
+        """The scorer holds what is found. If it `settles`, exact rewards that fit end the search."""
         scorer = self.scorer
         began = progress = scorer.work
         until, pending = began + budget.most, [scorer.scored(one) for one in starts]
         while scorer.work < min(until, max(began + budget.least, _OVERTIME * progress - 2 * began)):
-            if scorer.exact and not self._is_noisy:
+            if settles and scorer.exact and not self._is_noisy:
                 break
             before = scorer.best.score
             self._round(pending.pop(0) if pending else self._start(), until)
@@ -92,13 +96,26 @@ class GuardSearch:
 
     def polish(self, work: float) -> None:
         scorer, patience = self.scorer, int(_POLISH * self._patience)
+        self._simplify()
         if exact := scorer.exact:
             scorer.annealed(exact, _ALL_MOVES, _STRICT, 2 * patience, scorer.work + work)
         scorer.annealed(scorer.best, _ALL_MOVES, _COLD, patience, scorer.work + work)
 
     def prune(self, work: float) -> None:
         scorer, patience = self.scorer, int(_POLISH * self._patience)
+        self._simplify()
         scorer.annealed(scorer.best, _SIMPLIFYING_MOVES, _COLD, patience, scorer.work + work)
+
+    def _simplify(self) -> None:
+        """On many steps, annealing has too few moves to be sure to try these."""
+        scorer = self.scorer
+        if len(scorer.steps.labels) < _MANY_STEPS or len(scorer.best.rows) > _MOST_SIMPLIFIED:
+            return
+        before = math.inf
+        while (best := scorer.best).score < before:
+            before = best.score
+            for rules in best.simpler():
+                scorer.scored(rules)
 
     def _start(self) -> Rules:
         if self.uses_em and self._rounds % _ROUNDS_PER_EM == 1 and not self._insists:
