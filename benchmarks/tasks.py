@@ -148,3 +148,47 @@ def setbacks(states: int) -> str:
         labels {{ goal = x == {states} }}
         machine task {{ start s; final done; s -> done on goal reward 1 }}
     """
+
+
+def mixed(seed: int, noisy: bool = False, idle: int | None = None) -> str:
+    """A sequence, a loop, goals in any order or a deadline, on a small field. Some have a hazard,
+    slip, zones that the task reads, or labels that it does not. `idle` fixes how many of those."""
+    chance, size = random.Random(seed), 9
+    rows = walled(size)
+    free = [(x, y) for y in range(size) for x in range(size) if rows[y][x] == "."]
+    has_hazard, has_zone = chance.random() < 0.4, chance.random() < 0.3
+    tiles = "aabbccddee" + "p" * has_hazard
+    for tile, (x, y) in zip(tiles, chance.sample(free, len(tiles)), strict=True):
+        rows[y][x] = tile
+    world = grid(rows, "abcde" + "p" * has_hazard, chance.choice([0, 0, 0.05]), horizon=200)
+    goals = chance.sample("abcde", 5)
+    if has_zone:
+        x = next(row.index(goals[0]) for row in rows if goals[0] in row)
+        world += f"labels {{ zone = x {'<=' if x < size / 2 else '>='} {x} }}\n"
+    paid = " reward normal(1, 0.3)" if noisy else " reward 1"
+    first = goals[0] + " & zone" * has_zone
+    finals = ["done"] * (seed % 4 != 1) + ["broken"] * has_hazard
+    lines = ["start s0", *(f"final {name}" for name in finals)]
+    match seed % 4:
+        case 0 | 1 as kind:
+            guards = [first, *goals[1 : chance.randint(3, 5) - kind]]
+            steps = chain(guards, "s0", "s0" if kind else "done", "s")
+            lines += [f"{source} -> {target} on {guard}" for source, guard, target in steps]
+            lines[-1] += paid
+        case 2:
+            lines += [f"s0 -> left on {first}", f"s0 -> right on {goals[1]}"]
+            lines += [f"left -> both on {goals[1]}", f"right -> both on {first}"]
+            lines += [f"both -> done on {goals[2]}{paid}"]
+        case _:
+            limit, safe = chance.randint(8, 12), " & !p" * has_hazard
+            lines += [f"var n: 0..{limit} = 0", f"s0 -> s1 on {first}"]
+            lines += [f"s1 -> done on {goals[1]}{paid}"]
+            lines += [f"s1 -> s1 on !{goals[1]} & n < {limit}{safe} do n = n + 1"]
+            lines += [f"s1 -> s0 on !{goals[1]} & n == {limit}{safe} do n = 0"]
+    lines += ["any -> broken on p"] * has_hazard
+    count = chance.choice([0, 3, 20])
+    for number in range(count if idle is None else idle):
+        a, b, period = chance.randint(0, 3), chance.randint(1, 3), chance.randint(4, 9)
+        holds = f"({a} * x + {b} * y) % {period} == {chance.randrange(period)}"
+        world += f"labels {{ idle{number} = {holds} }}\n"
+    return world + "machine task {\n" + "".join(f"  {line}\n" for line in lines) + "}\n"

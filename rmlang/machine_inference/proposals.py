@@ -31,6 +31,7 @@ MANY_ERRORS = 0.01
 """With fewer wrong labels, counting has found all but some needless rules."""
 _CONVINCING = 15.0
 """Nats that the rates of wrong labels must earn."""
+_MOST_SIMPLIFIED = 60
 _CLEARLY = 3.0
 """Nats by which rules must beat a table that fits, to replace it."""
 
@@ -205,6 +206,24 @@ class Proposals:
                 self._polish(_PRUNING if self.is_noisy else _POLISHING)
             elif not self._lenient:
                 self._polish(_POLISHING / 2)
+            if self._noise and self.exact is not self.best:
+                self._simplify_within_noise()
+
+    def _simplify_within_noise(self) -> None:
+        """Annealing does not see the bound, so it may pass over the simplest rules that keep it."""
+        before = None
+        while (
+            (exact := self.exact) is not before
+            and exact
+            and len(exact.rules.rows) <= _MOST_SIMPLIFIED
+        ):
+            before = exact
+            simpler = sorted(
+                map(self._judge.scored, exact.rules.simpler()), key=lambda one: one.score
+            )
+            for rules in simpler:
+                if rules.score >= exact.rules.score or self._consider(rules) is self.exact:
+                    break
 
     def _polish(self, work: float) -> None:
         self.search(self._judge, self._random, insists=False).polish(work)

@@ -42,6 +42,8 @@ _RECURRENCE, _MOST_RECURRENCES = 5.0, 8
 recurs consistently is kept."""
 _FEW_EPISODES, _WIDE_MARGIN = 30, 60.0
 """In fewer, much that is real happens once, so the rules that fit must be far worse to lose."""
+_TABLE_PRICE = 20.0
+"""Nats, to say that a machine is a table, and what it pays."""
 _FEW_MISTAKES = 0.15
 """The share of episodes with a mistake up to which the mistakes are few."""
 _GLANCE_GROWTH, _SEARCH_GROWTH, _FIRST_SEARCH = 2.0, 4.0, 500
@@ -203,7 +205,9 @@ class ScoredInference:
             margin = max(margin, _WIDE_MARGIN)
         # Where nearly every letter leads somewhere, a table is the shorter description.
         states, letters = exact.table.next.shape
-        description = min(exact.rules.description, states * letters * math.log(states + 2))
+        description = min(
+            exact.rules.description, _TABLE_PRICE + states * letters * math.log(states + 2)
+        )
         return best.rules.score + margin < description + exact.rules.surprise
 
     def _prefers_chance(self, proposals: Proposals) -> bool:
