@@ -1,5 +1,6 @@
 """The candidates for one sample, from every proposer, each with its score."""
 
+import math
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -32,6 +33,9 @@ MANY_ERRORS = 0.01
 _CONVINCING = 15.0
 """Nats that the rates of wrong labels must earn."""
 _MOST_SIMPLIFIED = 60
+_DENSE = 0.7
+_TABLE_PRICE = 20.0
+"""Nats, to say that a machine is a table, and what it pays."""
 _CLEARLY = 3.0
 """Nats by which rules must beat a table that fits, to replace it."""
 
@@ -79,8 +83,26 @@ class Proposals:
         return bool(self._chooser.sizes.sum() > _SENSOR_STEPS / 2)
 
     @property
+    def is_dense(self) -> bool:
+        """Whether most steps differ in what they pay, which rules describe no better than a table."""
+        counts = np.bincount(self.categories.of_step)
+        return bool(counts.max() < _DENSE * counts.sum())
+
+    @property
     def fits(self) -> bool:
         return bool(self.exact or self.table)
+
+    @property
+    def exact_score(self) -> float:
+        """Of the best that fits. Where most letters lead somewhere, a table is the shorter way to
+        describe it."""
+        machine = self.exact.machine() if self.exact else self.table and self.table.machine
+        assert machine
+        states, letters = machine.live_states, len(machine.alphabet)
+        description = _TABLE_PRICE + states * letters * math.log(states + 2)
+        if not self.exact:
+            return description
+        return min(self.exact.rules.description, description) + self.exact.rules.surprise
 
     @property
     def breaks_advice(self) -> bool:
@@ -113,7 +135,7 @@ class Proposals:
         if len(scorer.episodes) < len(self._judge.episodes):
             self._polish(budget.most / 8)
 
-    def by_exact_search(self, effort: float, persists: bool) -> None:
+    def by_exact_search(self, effort: float, persists: bool, repairs: bool = False) -> None:
         """On the labels that the best rules read, and if that fails, on all."""
         everything, used = self.sample.alphabet.labels, (self.exact or self.best).rules.used_labels
         choices: list[Collection[str]] = [everything] * (
@@ -123,6 +145,8 @@ class Proposals:
             likely = used if self.exact else self._chooser.likely(self._labels, used)
             choices = [likely, *choices] if len(likely) < len(everything) else [everything]
         start = self.exact.rules if self.exact else None if self.is_plain else self._start
+        if repairs:
+            start = self.best.rules
         if self.table and not self.exact:
             start = rules_of(self.table.machine, self.categories, self._labels) or start
         for labels in choices:
@@ -201,10 +225,12 @@ class Proposals:
     def _take(self, table: Fit) -> None:
         self.table, self.failure = table, None
         if rules := rules_of(table.machine, self.categories, self._labels):
-            self._table_score = self._consider(rules).rules.score
+            cells = self._consider(rules)
+            self._table_score = cells.rules.score
+            is_sure = cells.is_well_supported and len(self.sample.letters) > _SEARCHED_STEPS
             if not self.is_plain:
                 self._polish(_PRUNING if self.is_noisy else _POLISHING)
-            elif not self._lenient:
+            elif not (self._lenient or is_sure):
                 self._polish(_POLISHING / 2)
             if self._noise and self.exact is not self.best:
                 self._simplify_within_noise()

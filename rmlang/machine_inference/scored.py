@@ -42,10 +42,9 @@ _RECURRENCE, _MOST_RECURRENCES = 5.0, 8
 recurs consistently is kept."""
 _FEW_EPISODES, _WIDE_MARGIN = 30, 60.0
 """In fewer, much that is real happens once, so the rules that fit must be far worse to lose."""
-_TABLE_PRICE = 20.0
-"""Nats, to say that a machine is a table, and what it pays."""
-_FEW_MISTAKES = 0.15
-"""The share of episodes with a mistake up to which the mistakes are few."""
+_EFFORT_IF_SURE = 2
+_FEW_MISTAKES, _TOLERATED = 0.06, 0.15
+"""Shares of the episodes with a mistake: few enough to need no other account, and to be an answer."""
 _GLANCE_GROWTH, _SEARCH_GROWTH, _FIRST_SEARCH = 2.0, 4.0, 500
 """Without a counterexample, a learner looks for better rules when the steps have grown this much:
 briefly, and in earnest."""
@@ -127,7 +126,10 @@ class ScoredInference:
         is_unproved = not (proposals.table and proposals.table.minimal)
         is_provable = self._noise is not None or not proposals.is_noisy
         if proposals.breaks_advice or (is_final and is_unproved and is_provable):
-            proposals.by_exact_search(self._manner.effort, persists=is_final)
+            # What many steps bear out is seldom beaten, so the proof gets less.
+            is_sure = proposals.exact and proposals.exact.is_well_supported
+            effort = min(self._manner.effort, _EFFORT_IF_SURE if is_sure else math.inf)
+            proposals.by_exact_search(effort, persists=is_final)
         fit, self._rules = proposals.best_exact()
         return self._conflict_in(sample, fit) or fit
 
@@ -162,7 +164,8 @@ class ScoredInference:
     def _search_a_log(self, proposals: Proposals) -> Fit | None:
         """Returns the answer, if that is to doubt the labels."""
         manner = self._manner
-        proposals.by_guards(manner.glance if proposals.is_plain else _FIRST_LOOK, insists=False)
+        if not (proposals.is_plain and proposals.is_dense):
+            proposals.by_guards(manner.glance if proposals.is_plain else _FIRST_LOOK, insists=False)
         # Wrong labels spoil the counting score of a large sample, so that gets no more time first.
         senses_first = proposals.is_large and not proposals.is_plain
         if senses_first and (sensed := self._behind_sensors(proposals, manner.search)):
@@ -172,8 +175,10 @@ class ScoredInference:
         if proposals.is_noisy or not proposals.fits or self._prefers_inexact(proposals):
             proposals.by_guards(manner.search, insists=False)
         is_refuted = isinstance(proposals.failure, Conflict)
-        if not (proposals.fits or is_refuted or self._has_few_mistakes(proposals)):
-            proposals.by_exact_search(manner.effort, persists=True)
+        if not (proposals.fits or is_refuted):
+            # What seem mistakes may be a part of the task that a small repair would explain.
+            is_brief = self._has_few_mistakes(proposals)
+            proposals.by_exact_search(1 if is_brief else manner.effort, not is_brief, repairs=True)
         is_doubtful = proposals.is_noisy or not proposals.fits or self._prefers_inexact(proposals)
         if is_doubtful and not senses_first:
             budget = manner.search if proposals.is_large else _SECOND_THOUGHTS
@@ -186,7 +191,7 @@ class ScoredInference:
         if not (found := proposals.by_sensors(budget)):
             return None
         cells, rates = found
-        is_few = len(cells.unexplained) <= _FEW_MISTAKES * len(proposals.sample) / 2
+        is_few = len(cells.unexplained) <= _FEW_MISTAKES * len(proposals.sample)
         is_few &= not proposals.is_noisy or sum(rates) < MANY_ERRORS
         return replace(proposals.fit_of(cells), label_errors=None if is_few else rates)
 
@@ -197,18 +202,13 @@ class ScoredInference:
         return len(exact.rules.rows) > max(_RULES_PER_STATE * exact.rules.states, _TRUSTED_STATES)
 
     def _prefers_inexact(self, proposals: Proposals) -> bool:
-        exact, best = proposals.exact, proposals.best
-        if self._exact or exact is None or best.is_pure:
+        best = proposals.best
+        if self._exact or not proposals.fits or best.is_pure or not self._is_tolerable(proposals):
             return False
         margin = self._manner.margin + _RECURRENCE * min(best.rules.misfits - 1, _MOST_RECURRENCES)
         if len(proposals.sample) < _FEW_EPISODES or not best.outvotes_mistakes:
             margin = max(margin, _WIDE_MARGIN)
-        # Where nearly every letter leads somewhere, a table is the shorter description.
-        states, letters = exact.table.next.shape
-        description = min(
-            exact.rules.description, _TABLE_PRICE + states * letters * math.log(states + 2)
-        )
-        return best.rules.score + margin < description + exact.rules.surprise
+        return best.rules.score + margin < proposals.exact_score
 
     def _prefers_chance(self, proposals: Proposals) -> bool:
         """Whether the same labels were paid differently, which then needs no explaining."""
@@ -216,19 +216,26 @@ class ScoredInference:
             return False
         return bool(self._projected.conflict(proposals.sample))
 
+    def _is_tolerable(self, proposals: Proposals) -> bool:
+        """Whether the best rules could be the answer, though they are not exact."""
+        if self._manner is FOR_A_LEARNER:
+            return True
+        best = proposals.best
+        is_capped = self._max_states < limits.INFERRED_STATES and not best.outvotes_mistakes
+        most = 0 if self._exact or is_capped else _TOLERATED * len(proposals.sample)
+        return len(best.unexplained_episodes) <= most
+
     def _has_few_mistakes(self, proposals: Proposals) -> bool:
         best, episodes = proposals.best, len(proposals.sample)
         is_few = 0 < len(best.unexplained_episodes) <= _FEW_MISTAKES * episodes
-        return is_few and episodes >= _FEW_EPISODES and not (self._exact or best.by_chance.any())
+        is_few &= episodes >= _FEW_EPISODES and best.outvotes_mistakes
+        return is_few and not (self._exact or best.by_chance.any())
 
     def _inexact(self, proposals: Proposals) -> Fit | Conflict | GaveUp:
         best, sample = proposals.best, proposals.sample
         fit, self._rules = proposals.fit_of(best), best.rules
-        if self._manner is FOR_A_LOG:
-            is_capped = self._max_states < limits.INFERRED_STATES and not best.outvotes_mistakes
-            most = 0 if self._exact or is_capped else _FEW_MISTAKES * len(sample)
-            if len(best.unexplained_episodes) > most:
-                return proposals.failure or GaveUp(self._max_states)
+        if not self._is_tolerable(proposals):
+            return proposals.failure or GaveUp(self._max_states)
         return self._conflict_in(sample, fit) or fit
 
     def _conflict_in(self, sample: Sample, fit: Fit) -> Conflict | None:

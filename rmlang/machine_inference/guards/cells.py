@@ -18,6 +18,7 @@ from rmlang.model.sample import End, Sample
 _RECURS, _SELDOM = 3, 0.1
 """Rewards that differ from their cell's commonest this often, and in this share of its steps, are
 chance and not mistakes."""
+_SUPPORT = 8
 _DISTINCT = 3.0
 """Means fewer standard errors apart than this are taken for one."""
 _SHARE_ERROR = 0.05
@@ -84,8 +85,11 @@ class Cells:
         self.means[self._counts == 0] = self.means[-1] if self._counts[-1] else 0.0
         self.unexplained = np.flatnonzero(wrong | ~kept)
         shares = np.bincount(cell[self.unexplained], None, size) / np.maximum(self._counts, 1)
-        self.outvotes_mistakes = bool(shares.max() <= _SELDOM)
-        """Whether each unexplained step has many others of its cell against it."""
+        never_usual = np.bincount(usual, None, kinds) == 0
+        recurs = (shown[:-1, never_usual] >= _RECURS).any()
+        self.outvotes_mistakes = bool(shares.max() <= _SELDOM and not recurs)
+        """Whether each unexplained step has many of its cell against it, and no reward that the
+        machine lacks keeps coming on one rule."""
 
     @property
     def unexplained_episodes(self) -> np.ndarray:
@@ -95,13 +99,20 @@ class Cells:
     def is_exact(self) -> bool:
         return self.is_pure and not len(self.unexplained)
 
+    @property
+    def is_well_supported(self) -> bool:
+        """Whether each rule takes many steps, unlike one that memorises an episode."""
+        return bool(self._counts[:-1].min(initial=_SUPPORT) >= _SUPPORT)
+
     def machine(self) -> RewardMachine:
         """Its alphabet has only the labels that matter."""
         used = self.rules.used_labels
         labels = [name for name in self._sample.alphabet.labels if name in used]
         alphabet, _ = self._sample.alphabet.seen_through(labels)
         rules = _Paying(self.rules, tuple(map(Reward.constant, self.means.tolist())), self.ends)
-        return RewardMachine.from_rules("learned", rules, alphabet.extended([EMPTY]))
+        met = RewardMachine.from_rules("learned", rules, alphabet := alphabet.extended([EMPTY]))
+        final_last = sorted(met.rule_states, key=lambda state: state == -1)
+        return RewardMachine.from_rules("learned", rules, alphabet, known=final_last)
 
     def tolerances(self) -> dict[float, tuple[float, float]]:
         """For each mean: the least and the greatest reward that would be no surprise."""
