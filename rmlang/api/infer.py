@@ -26,9 +26,9 @@ from rmlang.model.spec import Spec
 from rmlang.views.automata.source import machine_source
 from rmlang.views.layout import counted
 lazy from rmlang.api.load import load
+lazy from rmlang.machine_inference.for_logs import EFFORT, fit_log
 lazy from rmlang.machine_inference.hypothesis import states_under
 lazy from rmlang.machine_inference.infer import Inference, explain
-lazy from rmlang.machine_inference.scored import FOR_A_LOG, ScoredInference
 
 type AdviceSource = (
     str | PathLike[str] | Spec | Advice | Dfa | Iterable[Advice | Dfa] | Mapping[str, Advice | Dfa]
@@ -106,9 +106,8 @@ def infer(
         sample: Sample, advice: tuple[Advice, ...], most: int, prove: bool, exact: bool
     ) -> Fit | Conflict | GaveUp:
         if prove:
-            return Inference(width, advice, most, prove, FOR_A_LOG.effort).fit(sample)
-        known = width if exact else noise
-        return ScoredInference(known, advice, most, exact, FOR_A_LOG).fit(sample, is_final=True)
+            return Inference(width, advice, most, prove, EFFORT).fit(sample)
+        return fit_log(sample, width if exact else noise, advice, most, exact)
 
     most, cuts = max_states or limits.INFERRED_STATES, TimeOuts(recorded.sample)
     if not recorded.tells_time_outs:

@@ -24,10 +24,8 @@ OTHERS_IDLE = "the labels that it does not read make no difference"
 class ProjectedInference:
     """It keeps its trees and its proofs for as long as the labels and the advice stay the same."""
 
-    inference = Inference
-
     def __init__(self, noise: float | None, max_states: int) -> None:
-        self._noise, self._max_states = noise, max_states
+        self.noise, self.max_states = noise, max_states
         self._tree = PrefixTree(WHOLE, noise or 0.0)
         self._kept: dict[object, Inference] = {}
 
@@ -35,7 +33,7 @@ class ProjectedInference:
         """Two episodes that no machine explains, at no cost of a search."""
         self._tree.read(sample)
         step = self._tree.clash
-        return None if step is None else conflict_at(sample, step, self._noise or 0.0)
+        return None if step is None else conflict_at(sample, step, self.noise or 0.0)
 
     def fit(
         self,
@@ -54,14 +52,14 @@ class ProjectedInference:
             alphabet, places = sample.alphabet.seen_through(kept)
             letters = np.array(places, np.int32)[sample.letters]
             sample = replace(sample, alphabet=alphabet, letters=letters)
-        if self._noise is None and categories.is_noisy.any():
+        if self.noise is None and categories.is_noisy.any():
             sample = replace(sample, rewards=categories.means[categories.of_step])
             self._kept.clear()
         key = kept if is_projected else None, tuple(advice), effort
         if key not in self._kept:
             self._kept = {one: own for one, own in self._kept.items() if one[0] is None}  # type: ignore[index]
-            noise = self._noise or 0.0
-            self._kept[key] = self.inference(noise, advice, self._max_states, effort=effort)
+            noise = self.noise or 0.0
+            self._kept[key] = Inference(noise, advice, self.max_states, effort=effort)
         inference, table = self._kept[key], start.table(sample.alphabet).next if start else None
         verdict = inference.fit(sample, start=table, persists=persists)
         if not isinstance(verdict, Fit):

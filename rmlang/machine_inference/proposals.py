@@ -1,4 +1,4 @@
-"""The candidates for one sample, from every proposer, each with its score."""
+"""The candidates for one sample, from every proposer, and the score's choice among them."""
 
 import math
 from collections.abc import Collection
@@ -12,79 +12,78 @@ from rmlang.machine_inference.guards.choosing import Chooser
 from rmlang.machine_inference.guards.rules import Rules
 from rmlang.machine_inference.guards.scoring import Scorer
 from rmlang.machine_inference.guards.search import Budget, GuardSearch
-from rmlang.machine_inference.guards.sensors import Rates, SensorScorer
 from rmlang.machine_inference.projected import ProjectedInference, rules_of
 from rmlang.machine_inference.standing_advice import StandingAdvice
 from rmlang.machine_inference.verdicts import Conflict, Fit, GaveUp
-from rmlang.model.arrays import Offsets
 from rmlang.model.sample import Sample
 
-_SEARCHED_STEPS, _JUDGED_STEPS, _SENSOR_STEPS = 9_000, 200_000, 40_000
-"""Labelled steps: on which annealing runs, candidates are compared, and the forward pass runs."""
+SEARCHED_STEPS, _JUDGED_STEPS = 9_000, 200_000
+"""Labelled steps: on which annealing runs, and on which candidates are compared."""
+_POLISHING, PRUNING = 1.5e7, 1e8
+"""Work to tidy rules that were a table: with exact rewards, and where more is to be pooled."""
 _RETRIES, _NEW_COUNTEREXAMPLES = 4, 10
 """Rules that fit the episodes searched may fail on others, of which so many then join those."""
-_TABLE_LETTERS = (32, 128)
-"""The most for a table over all labels, at the first try and later. More would only memorise."""
 _PLAIN_LETTERS = 12
 """Up to this many, none with two labels, exact inference does not need to be told which matter."""
-_POLISHING, _PRUNING = 1.5e7, 1e8
-MANY_ERRORS = 0.01
-"""With fewer wrong labels, counting has found all but some needless rules."""
-_CONVINCING = 15.0
-"""Nats that the rates of wrong labels must earn."""
-_MOST_SIMPLIFIED = 60
+_FIRST_TABLE_LETTERS, _TABLE_LETTERS = 32, 128
+"""The most for a table over all labels, at the first try and later. More would only memorise."""
 _DENSE = 0.7
-_TABLE_PRICE = 20.0
-"""Nats, to say that a machine is a table, and what it pays."""
-_CLEARLY = 3.0
-"""Nats by which rules must beat a table that fits, to replace it."""
+"""Where no reward has this share of the steps, rules are no shorter than a table."""
+_TABLE_PRICE, _CLEARLY = 20.0, 3.0
+"""Nats: to say that a machine is a table, and by which rules must beat one to replace it."""
+_RECURRENCE, _MOST_RECURRENCES = 5.0, 8
+"""The score lets a repeated mistake become cheap. These nats for each take that back, so that what
+recurs consistently is kept."""
+_KNOWN_MISTAKE = 4.0
+"""Nats, for one more where there are some. It is less than any rule."""
+_MOST_SIMPLIFIED = 60
+"""With more rules, trying to drop each in turn takes too long."""
 
 
 class Proposals:
-    search = GuardSearch
-
     def __init__(
         self,
         sample: Sample,
-        noise: float | None,
-        max_states: int,
-        start: Rules,
-        counterexamples: list[int],
         projected: ProjectedInference,
         advice: StandingAdvice,
-        seed: int,
-        lenient: bool,
+        start: Rules = Rules.none(),  # noqa: B008 (immutable)
+        counterexamples: list[int] | None = None,
+        is_provisional: bool = False,
     ) -> None:
-        """If `lenient`, rules count as exact though their rewards spread more than they should."""
-        self._lenient = lenient
-        self.sample, self.categories = sample, categories_of(sample.rewards, noise)
-        self._noise, self._max_states, self._counterexamples = noise, max_states, counterexamples
-        self._projected, self._advice = projected, advice
-        self._random, self._chooser = np.random.default_rng(seed), Chooser(sample, self.categories)
-        self._labels = self._chooser.labels(start.used_labels)
+        """The episodes in `counterexamples` are searched first, and more are added to them.
+
+        For an answer that `is_provisional`, it is enough that rules part the categories of reward.
+        """
+        self.sample, self.projected, self._advice = sample, projected, advice
+        self.max_states, self._noise = projected.max_states, projected.noise
+        self._start, self._is_provisional = start, is_provisional
+        self._counterexamples = [] if counterexamples is None else counterexamples
+        self.categories = categories_of(sample.rewards, self._noise)
+        self.chooser = Chooser(sample, self.categories)
+        self.labels = self.chooser.labels(start.used_labels)
+        self.random = np.random.default_rng(len(sample.letters))
         self.is_noisy, letters = bool(self.categories.is_noisy.any()), sample.alphabet.letters
-        self.is_plain = not self.is_noisy and len(letters) <= _PLAIN_LETTERS
-        self.is_plain &= all(len(letter) < 2 for letter in letters)
+        self.is_plain = len(letters) <= _PLAIN_LETTERS and max(map(len, letters)) < 2
+        self.is_plain &= not self.is_noisy
         self._judge = self._scorer(_JUDGED_STEPS)
-        self._searched: list[Rules] = []
+        self.searched: list[Rules] = []
+        """What each search for rules came to, on the episodes that it saw."""
         self.best = self._cells(self._judge.blank)
         self.exact: Cells | None = self.best if self._is_exact(self.best) else None
         """The best that explains every step."""
         self.table: Fit | None = None
         """What exact inference found, or else its `failure`."""
         self.failure: Conflict | GaveUp | None = None
-        self._table_score = np.inf
-        self._consider(start)
-        self._start = start
+        self._table_score = math.inf
+        self.consider(start)
 
     @property
     def is_large(self) -> bool:
         """Whether there are steps enough for extra states to pay, by predicting wrong labels."""
-        return bool(self._chooser.sizes.sum() > _SENSOR_STEPS / 2)
+        return bool(self.chooser.sizes.sum() > 2 * SEARCHED_STEPS)
 
     @property
     def is_dense(self) -> bool:
-        """Whether most steps differ in what they pay, which rules describe no better than a table."""
         counts = np.bincount(self.categories.of_step)
         return bool(counts.max() < _DENSE * counts.sum())
 
@@ -92,122 +91,114 @@ class Proposals:
     def fits(self) -> bool:
         return bool(self.exact or self.table)
 
-    @property
-    def exact_score(self) -> float:
-        """Of the best that fits. Where most letters lead somewhere, a table is the shorter way to
-        describe it."""
-        machine = self.exact.machine() if self.exact else self.table and self.table.machine
-        assert machine
-        states, letters = machine.live_states, len(machine.alphabet)
-        description = _TABLE_PRICE + states * letters * math.log(states + 2)
-        if not self.exact:
-            return description
-        return min(self.exact.rules.description, description) + self.exact.rules.surprise
-
-    @property
-    def breaks_advice(self) -> bool:
-        if not self._advice.standing or self.table or not self.exact:
-            return False
-        return len(self._advice.kept_by(self.exact.machine(), self.sample)) < len(
-            self._advice.standing
-        )
-
-    def by_guards(self, budget: Budget, insists: bool, settles: bool = True) -> None:
+    def by_guards(self, budget: Budget, insists: bool = False, settles: bool = True) -> None:
+        """If it `insists`, one counterexample can pay for states. Unless it `settles`, rules that
+        fit do not end the search."""
         for _ in range(_RETRIES):
-            scorer = self._scorer(_SEARCHED_STEPS)
-            starts = [*([self.exact.rules] if self.exact else []), self.best.rules, self._start]
-            if self.exact and self.best is not self.exact:
-                starts = [self.best.rules]  # Rules that memorise would end the search at once.
-            search = self.search(scorer, self._random, insists)
-            if not (settles or self.is_noisy):
-                starts = [Rules.none(), starts[0]]
-            search.run(starts, budget, settles=settles)
-            self._searched.append(scorer.best)
-            self._consider(scorer.best)
-            if not (exact := scorer.exact) or self._is_exact(cells := self._consider(exact)):
+            scorer, starts = self._scorer(SEARCHED_STEPS), [self.best.rules, self._start]
+            if self.exact:
+                # Rules that fit by memorising would end the search at once.
+                starts = starts[:1] if settles or self.is_noisy else [Rules.none(), starts[0]]
+            search = GuardSearch(scorer, self.random, insists)
+            search.run(starts, budget, settles)
+            search.polish(budget.most / 8)
+            self.searched.append(scorer.best)
+            self.consider(scorer.best)
+            if not (exact := scorer.exact) or self._is_exact(cells := self.consider(exact)):
                 break
-            wrong = np.setdiff1d(cells.unexplained_episodes, scorer.episodes)
-            if not len(wrong):
+            if not len(wrong := np.setdiff1d(cells.unexplained_episodes, scorer.episodes)):
                 break
-            shortest = wrong[np.argsort(self._chooser.sizes[wrong], kind="stable")]
+            shortest = wrong[np.argsort(self.chooser.sizes[wrong], kind="stable")]
             self._counterexamples += shortest[:_NEW_COUNTEREXAMPLES].tolist()
             self._start = exact
         if len(scorer.episodes) < len(self._judge.episodes):
             self._polish(budget.most / 8)
 
     def by_exact_search(self, effort: float, persists: bool, repairs: bool = False) -> None:
-        """On the labels that the best rules read, and if that fails, on all."""
-        everything, used = self.sample.alphabet.labels, (self.exact or self.best).rules.used_labels
-        choices: list[Collection[str]] = [everything] * (
-            len(self.sample.alphabet) <= _TABLE_LETTERS[persists]
-        )
-        if not self.is_plain:
-            likely = used if self.exact else self._chooser.likely(self._labels, used)
-            choices = [likely, *choices] if len(likely) < len(everything) else [everything]
+        """On the labels that seem to matter, and if that fails, on all. If it `repairs`, it starts
+        from the best rules."""
         start = self.exact.rules if self.exact else None if self.is_plain else self._start
-        if repairs:
-            start = self.best.rules
         if self.table and not self.exact:
-            start = rules_of(self.table.machine, self.categories, self._labels) or start
-        for labels in choices:
-            verdict = self._projected.fit(
-                self.sample, self.categories, labels, self._advice.standing, start, effort, persists
+            start = rules_of(self.table.machine, self.categories, self.labels)
+        for labels in self._labels_for_tables(persists):
+            verdict = self.projected.fit(
+                self.sample,
+                self.categories,
+                labels,
+                self._advice.standing,
+                self.best.rules if repairs else start,
+                effort,
+                persists,
             )
             if isinstance(verdict, Fit):
                 self._take(verdict)
                 return
-            is_whole = labels is everything or isinstance(verdict, GaveUp)
-            self.failure = verdict if is_whole else self._projected.conflict(self.sample)
+            is_whole = len(labels) == len(self.sample.alphabet.labels)
+            is_final = is_whole or isinstance(verdict, GaveUp)
+            self.failure = verdict if is_final else self.projected.conflict(self.sample)
 
-    def best_exact(self) -> tuple[Fit, Rules]:
-        """With the rules that a later search starts from."""
+    def consider(self, rules: Rules) -> Cells:
+        rules = self._judge.scored(rules)
+        known = (one for one in (self.best, self.exact) if one)
+        cells = next((one for one in known if np.array_equal(one.rules.rows, rules.rows)), None)
+        cells = cells or self._cells(rules)
+        if rules.unrolled_states <= self.max_states:
+            if rules.score < self.best.rules.score:
+                self.best = cells
+            if self._is_exact(cells) and not (self.exact and self.exact.rules.score <= rules.score):
+                self.exact = cells
+        return cells
+
+    def memorises(self, margin: float) -> bool:
+        """Whether the best rules beat what fits, though they leave steps to mistakes or chance."""
+        machine = self.exact.machine() if self.exact else self.table and self.table.machine
+        if not machine or self.best.is_pure:
+            return False
+        states, letters = machine.live_states, len(machine.alphabet)
+        score = _TABLE_PRICE + states * letters * math.log(states + 2)
+        if self.exact:
+            score = min(self.exact.rules.description, score) + self.exact.rules.surprise
+        margin += _RECURRENCE * min(self.best.rules.misfits - 1, _MOST_RECURRENCES)
+        return self.best.rules.score + margin < score
+
+    def best_without_memorising(self) -> Cells:
+        """Where there are mistakes, a rule that explains a single step is one more of them."""
+        cells = self.best
+        if self.is_noisy or cells.by_chance.any() or len(cells.rules.rows) > _MOST_SIMPLIFIED:
+            return cells
+
+        def length(rules: Rules) -> float:
+            return rules.description + _KNOWN_MISTAKE * rules.misfits
+
+        rules = cells.rules
+        while rules.misfits:
+            simpler = min(map(self._judge.scored, rules.simpler()), key=length, default=rules)
+            if length(simpler) >= length(rules) or simpler.misfits > rules.misfits + 1:
+                break
+            rules = simpler
+        return cells if rules is cells.rules else self._cells(rules)
+
+    def best_exact(self, effort: float, proves: bool) -> tuple[Fit, Rules]:
+        """Of those that fit, with the rules that a later search starts from. Exact inference gets
+        another turn if the best rules break advice, or if it `proves` them minimal."""
+        is_provable = self._noise is not None or not self.is_noisy
+        proves &= is_provable and not (self.table and self.table.minimal)
+        if proves or (self.exact and not self.table and not self._keeps_advice(self.exact)):
+            self.by_exact_search(effort, persists=proves)
         table, exact = self.table, self.exact
         if not table:
             assert exact
             return self.fit_of(exact), exact.rules
-        rules = rules_of(table.machine, self.categories, self._labels)
-        is_noisy = self.is_noisy
-        if exact and (
-            is_noisy or not self.is_plain or exact.rules.score + _CLEARLY < self._table_score
-        ):
+        if exact and (not self.is_plain or exact.rules.score + _CLEARLY < self._table_score):
             fit = self.fit_of(exact)
             if set(fit.assumes) >= set(table.assumes) & self._advice.names:
                 is_minimal = table.minimal and fit.machine.live_states <= table.machine.live_states
                 assumes = table.assumes if is_minimal else fit.assumes
                 return replace(fit, minimal=is_minimal, assumes=assumes), exact.rules
-        if rules and is_noisy and self._noise is None:
+        rules = rules_of(table.machine, self.categories, self.labels)
+        if rules and not is_provable:  # The table pays its categories' means, which are too coarse.
             return replace(self.fit_of(self._cells(rules)), assumes=table.assumes), rules
-        return replace(table, dropped=(), is_noisy=is_noisy), rules or self.best.rules
-
-    def by_sensors(self, budget: Budget) -> tuple[Cells, Rates] | None:
-        """The best rules if labels may be wrong. None if that explains the steps no better."""
-        used = frozenset().union(*(one.used_labels for one in (self.best.rules, *self._searched)))
-        labels = self._chooser.likely(self._labels, used)
-
-        def scorer_on(steps: int) -> SensorScorer:
-            episodes, seed = self._chooser.typical(steps), int(self._random.integers(2**32))
-            return SensorScorer(
-                self.sample, self.categories, labels, episodes, self._max_states, seed
-            )
-
-        scorer, starts = scorer_on(_SEARCHED_STEPS), [self.best.rules, *self._searched]
-        reliable = min(scorer.counted(one).score for one in starts)
-        search = self.search(scorer, self._random, insists=False)
-        for start in starts:
-            scorer.scored(start.without_deadlines())
-        search.prune(_PRUNING)
-        scorer.fit_rates(scorer.best)
-        for _ in range(2 if sum(scorer.rates) >= MANY_ERRORS else 0):
-            search.run([], Budget(budget.least / 2, budget.most / 2), polishes=False)
-            scorer.fit_rates(scorer.best)
-        self._consider(scorer.best)
-        if scorer.best.score > reliable or scorer.gain() < _CONVINCING:
-            return None
-        rules, scorer = scorer.best, scorer_on(_SENSOR_STEPS)
-        scorer.fit_rates(rules)
-        self.search(scorer, self._random, insists=False).prune(2 * _PRUNING)
-        shares = scorer.true_shares(rules := scorer.best)
-        return Cells(rules, self.sample, self.categories, self._noise, shares), scorer.rates
+        return replace(table, dropped=(), is_noisy=self.is_noisy), rules or self.best.rules
 
     def fit_of(self, cells: Cells) -> Fit:
         machine = cells.machine()
@@ -222,62 +213,59 @@ class Proposals:
             tolerances=cells.tolerances(),
         )
 
+    def _labels_for_tables(self, persists: bool) -> list[Collection[str]]:
+        everything = self.sample.alphabet.labels
+        if self.is_plain:
+            return [everything]
+        used = (self.exact or self.best).rules.used_labels
+        likely = used if self.exact else self.chooser.likely(self.labels, used)
+        most = _TABLE_LETTERS if persists else _FIRST_TABLE_LETTERS
+        if len(likely) < len(everything) and len(self.sample.alphabet) <= most:
+            return [likely, everything]
+        return [likely]
+
+    def _keeps_advice(self, cells: Cells) -> bool:
+        names = self._advice.names
+        return not names or names == set(self._advice.kept_by(cells.machine(), self.sample))
+
     def _take(self, table: Fit) -> None:
         self.table, self.failure = table, None
-        if rules := rules_of(table.machine, self.categories, self._labels):
-            cells = self._consider(rules)
-            self._table_score = cells.rules.score
-            is_sure = cells.is_well_supported and len(self.sample.letters) > _SEARCHED_STEPS
-            if not self.is_plain:
-                self._polish(_PRUNING if self.is_noisy else _POLISHING)
-            elif not (self._lenient or is_sure):
-                self._polish(_POLISHING / 2)
-            if self._noise and self.exact is not self.best:
-                self._simplify_within_noise()
+        if not (rules := rules_of(table.machine, self.categories, self.labels)):
+            return
+        cells = self.consider(rules)
+        self._table_score = cells.rules.score
+        is_sure = cells.is_well_supported and len(self.sample.letters) > SEARCHED_STEPS
+        if not self.is_plain:
+            self._polish(PRUNING if self.is_noisy else _POLISHING)
+        elif not (self._is_provisional or is_sure):
+            self._polish(_POLISHING / 2)
+        if self._noise and self.exact is not self.best:
+            self._simplify_within_noise()
 
     def _simplify_within_noise(self) -> None:
         """Annealing does not see the bound, so it may pass over the simplest rules that keep it."""
         before = None
-        while (
-            (exact := self.exact) is not before
-            and exact
-            and len(exact.rules.rows) <= _MOST_SIMPLIFIED
-        ):
+        while (exact := self.exact) and exact is not before:
             before = exact
-            simpler = sorted(
-                map(self._judge.scored, exact.rules.simpler()), key=lambda one: one.score
-            )
-            for rules in simpler:
-                if rules.score >= exact.rules.score or self._consider(rules) is self.exact:
+            if len(exact.rules.rows) > _MOST_SIMPLIFIED:
+                return
+            simpler = map(self._judge.scored, exact.rules.simpler())
+            for rules in sorted(simpler, key=lambda one: one.score):
+                if rules.score >= exact.rules.score or self.consider(rules) is self.exact:
                     break
 
     def _polish(self, work: float) -> None:
-        self.search(self._judge, self._random, insists=False).polish(work)
-        for rules in self._judge.best, self._judge.exact:
-            if rules:
-                self._consider(rules)
-
-    def _consider(self, rules: Rules) -> Cells:
-        rules = self._judge.scored(rules)
-        known = (one for one in (self.best, self.exact) if one)
-        cells = next((one for one in known if np.array_equal(one.rules.rows, rules.rows)), None)
-        cells = cells or self._cells(rules)
-        if rules.unrolled_states <= self._max_states:
-            if rules.score < self.best.rules.score:
-                self.best = cells
-            if self._is_exact(cells) and not (self.exact and self.exact.rules.score <= rules.score):
-                self.exact = cells
-        return cells
+        GuardSearch(self._judge, self.random).polish(work)
+        for rules in filter(None, (self._judge.best, self._judge.exact)):
+            self.consider(rules)
 
     def _is_exact(self, cells: Cells) -> bool:
-        return cells.is_pure if self._lenient else cells.is_exact
+        return cells.is_pure if self._is_provisional else cells.is_exact
 
     def _cells(self, rules: Rules) -> Cells:
         return Cells(rules, self.sample, self.categories, self._noise)
 
-    def _episodes(self, steps: int) -> Offsets:
-        return self._chooser.episodes(steps, self._counterexamples)
-
     def _scorer(self, steps: int) -> Scorer:
-        episodes, seed = self._episodes(steps), int(self._random.integers(2**32))
-        return Scorer(self.sample, self.categories, self._labels, episodes, self._max_states, seed)
+        episodes = self.chooser.episodes(steps, self._counterexamples)
+        seed = int(self.random.integers(2**32))
+        return Scorer(self.sample, self.categories, self.labels, episodes, self.max_states, seed)

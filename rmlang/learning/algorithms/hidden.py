@@ -18,9 +18,9 @@ from rmlang.model.settings import OWN_INFERENCE
 lazy from rmlang.learning.engine.experience import kept_episodes
 lazy from rmlang.learning.engine.loop import Loop
 lazy from rmlang.machine_inference.explain import explain
+lazy from rmlang.machine_inference.for_learners import RunningInference
 lazy from rmlang.machine_inference.infer import Inference
 lazy from rmlang.machine_inference.predictions import Predictions
-lazy from rmlang.machine_inference.scored import ScoredInference
 lazy from rmlang.machine_inference.varying import varying_rewards
 lazy from rmlang.machine_inference.verdicts import Conflict, Fit, GaveUp, Refutation
 lazy from rmlang.model.payoffs import Payoffs
@@ -101,7 +101,7 @@ class HiddenMachineLearner(LoopLearner):
     def new_inference(self, noise: float | None, advice: Sequence[Advice] = ()) -> HypothesisFinder:
         settings = self.settings
         if self._is_scored:
-            return ScoredInference(noise, advice, settings.max_states, exact=noise is not None)
+            return RunningInference(noise, advice, settings.max_states)
         limits = settings.max_states, settings.prove
         if self._method:
             return PluggedInference(self._method, noise or 0.0, advice, *limits)

@@ -100,6 +100,8 @@ class Rules:
 
     def over(self, labels: tuple[str, ...]) -> Rules:
         """With the bits of other labels, among which are those that it uses."""
+        if labels == self.labels:
+            return self
         rows = self.rows.copy()
         rows[:, [NEED, BAN]] = 0
         for name in self.used_labels:

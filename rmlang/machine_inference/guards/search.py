@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rmlang.machine_inference.guards.kernels import Move, Prices
-from rmlang.machine_inference.guards.rounding import rounded_by_em
 from rmlang.machine_inference.guards.rules import Rules
 from rmlang.machine_inference.guards.scoring import Scorer, moves_at
+from rmlang.machine_inference.guards.starts import rounded_by_em, with_best_branch
 
 _SIMPLIFYING = frozendict(
     {
@@ -52,9 +52,11 @@ _PATIENCE, _PATIENCE_PER_LABEL = 800, 100
 _POLISH = 0.3
 """The share of that patience for the cold end of a round."""
 _MANY_STEPS, _MOST_SIMPLIFIED = 20_000, 40
+"""From so many steps, and up to so many rules, each simplification is tried in turn."""
 _ROUND_WORK = 3e8
 """So that a budget has room for several starts."""
-_ROUNDS_PER_EM = 3
+STARTS = (None, rounded_by_em, with_best_branch, None)
+"""In turn. None is the best rules so far, or none at all."""
 _PROGRESS, _OVERTIME = 3.0, 3
 """A search goes on for this many times the work at which the score last fell by so many nats."""
 
@@ -65,22 +67,20 @@ class Budget(NamedTuple):
     least: float
     most: float
 
+    @property
+    def in_full(self) -> Budget:
+        return Budget(self.most, self.most)
+
 
 class GuardSearch:
-    """A class, so that an ablation can leave parts out."""
-
-    uses_em = True
-
-    def __init__(self, scorer: Scorer, random: np.random.Generator, insists: bool) -> None:
+    def __init__(self, scorer: Scorer, random: np.random.Generator, insists: bool = False) -> None:
         """With `insists`, half of the rounds strive for rules that have no misfit."""
         self.scorer, self._random, self._insists = scorer, random, insists
         self._patience = _PATIENCE + _PATIENCE_PER_LABEL * len(scorer.labels)
         self._rounds, self._is_noisy = 0, bool(scorer.steps.is_noisy.any())
 
-    def run(
-        self, starts: Iterable[Rules], budget: Budget, polishes: bool = True, settles: bool = True
-    ) -> None:
-        """The scorer holds what is found. If it `settles`, exact rewards that fit end the search."""
+    def run(self, starts: Iterable[Rules], budget: Budget, settles: bool = True) -> None:
+        """The scorer keeps what is found. If it `settles`, an exact fit ends the search."""
         scorer = self.scorer
         began = progress = scorer.work
         until, pending = began + budget.most, [scorer.scored(one) for one in starts]
@@ -91,8 +91,6 @@ class GuardSearch:
             self._round(pending.pop(0) if pending else self._start(), until)
             if scorer.best.score < before - _PROGRESS:
                 progress = scorer.work
-        if polishes:
-            self.polish(budget.most / 8)
 
     def polish(self, work: float) -> None:
         scorer, patience = self.scorer, int(_POLISH * self._patience)
@@ -118,9 +116,9 @@ class GuardSearch:
                 scorer.scored(rules)
 
     def _start(self) -> Rules:
-        if self.uses_em and self._rounds % _ROUNDS_PER_EM == 1 and not self._insists:
-            if rules := rounded_by_em(self.scorer, self._random):
-                return rules
+        propose = None if self._insists else STARTS[self._rounds % len(STARTS)]
+        if propose and (rules := propose(self.scorer, self._random)):
+            return rules
         is_warm = not self._rounds or self._random.random() < 0.5
         return self.scorer.best if is_warm else self.scorer.blank
 
@@ -132,10 +130,5 @@ class GuardSearch:
         self._rounds += 1
         soon = min(until, scorer.work + _ROUND_WORK)
         rules = scorer.annealed(start, _ALL_MOVES, prices, self._patience, soon)
-        scorer.annealed(
-            rules,
-            _ALL_MOVES,
-            _COLD,
-            int(_POLISH * self._patience),
-            min(until, soon + _POLISH * _ROUND_WORK),
-        )
+        soon = min(until, soon + _POLISH * _ROUND_WORK)
+        scorer.annealed(rules, _ALL_MOVES, _COLD, int(_POLISH * self._patience), soon)

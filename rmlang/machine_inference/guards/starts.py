@@ -1,11 +1,12 @@
-"""Starts for annealing: the rounding of a probabilistic machine, on the labels that seem to matter.
+"""Starts for annealing, which lie further from the best rules than its moves reach."""
 
-Expectation maximisation needs no exact fit, and finds trees of subgoals that annealing does not.
-"""
+import itertools
+from dataclasses import replace
 
 import numpy as np
 
 from rmlang.machine_inference.guards.choosing import commonest, few_letters
+from rmlang.machine_inference.guards.kernels import MOST_RULES, MOST_STATES
 from rmlang.machine_inference.guards.rules import Rules
 from rmlang.machine_inference.guards.scoring import Scorer
 from rmlang.machine_inference.observations import Nodes
@@ -17,12 +18,16 @@ from rmlang.model.transition_tables import reachable
 
 _STEPS, _ITERATIONS = 6000, 50
 """A third of a second's worth."""
+_BRANCHES = 1500
+"""As many as take about a fifth of a second."""
 _LEAST_STEPS = 500
 _NOISY_KINDS = (-1.5, 1.5)
 """Standardised rewards beyond these count as other outcomes."""
 
 
 def rounded_by_em(scorer: Scorer, random: np.random.Generator) -> Rules | None:
+    """The rounding of a probabilistic machine. Expectation maximisation needs no exact fit, and
+    finds trees of subgoals that annealing does not."""
     steps = scorer.steps
     masks = steps.labels & _labels_to_read(scorer, random)
     kept = np.flatnonzero(masks)[:_STEPS]
@@ -53,6 +58,27 @@ def rounded_by_em(scorer: Scorer, random: np.random.Generator) -> Rules | None:
     ]
     alphabet, cells = Alphabet(scorer.labels, tuple(names)), np.ix_(states, common)
     return Rules.of_table(number[table[cells]], outcomes[cells], alphabet, scorer.labels)
+
+
+def with_best_branch(scorer: Scorer, random: np.random.Generator) -> Rules | None:
+    """The best rules, with the best way of two goals from one state to another. Its first goal
+    alone only does harm, and annealing seldom draws all four parts at once."""
+    best, read = scorer.best, _labels_to_read(scorer, random)
+    bits = [1 << bit for bit in range(len(scorer.labels)) if read >> bit & 1]
+    states = range(new := best.states)
+    if new >= MOST_STATES or len(best.rows) + 2 > MOST_RULES:
+        return None
+    ways = list(itertools.product(states, bits, bits, states))
+    ways.sort(key=lambda way: (way[0] > 0, random.random()))  # Most ways part at the start.
+    branched = (
+        replace(
+            best,
+            rows=np.vstack([[(source, one, 0, new, 0), (new, two, 0, target, 0)], best.rows]),
+            states=new + 1,
+        )
+        for source, one, two, target in ways[:_BRANCHES]
+    )
+    return min(map(scorer.scored, branched), key=lambda rules: rules.score, default=None)
 
 
 def _labels_to_read(scorer: Scorer, random: np.random.Generator) -> int:
