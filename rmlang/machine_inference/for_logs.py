@@ -52,15 +52,23 @@ class _Log:
         proposals = self._proposals
         if not (proposals.is_plain and proposals.is_dense):
             proposals.by_guards(_GLANCE if proposals.is_plain else _FIRST_LOOK)
-        # Wrong labels spoil the counting score of a large sample, so that gets no more time first.
+        # Wrong labels spoil the counting score of a large sample, so that gets little more time.
         senses_first = proposals.is_large and not proposals.is_plain
-        if senses_first and (sensed := self._behind_sensors(_SEARCH)):
-            return sensed
-        self._search()
-        if not senses_first and (proposals.is_noisy or not self._is_exact()):
-            budget = _SEARCH if proposals.is_large else _SECOND_THOUGHTS
-            if sensed := self._behind_sensors(budget):
+        if senses_first and (proposals.is_noisy or not proposals.exact):
+            if self._has_idle_labels():
+                proposals.by_guards(_FIRST_LOOK, labels=proposals.likely_labels)
+            if sensed := self._behind_sensors(_SEARCH):
                 return sensed
+        self._search()
+        sensed = None
+        if not senses_first and (proposals.is_noisy or not self._is_exact()):
+            sensed = self._behind_sensors(_SEARCH if proposals.is_large else _SECOND_THOUGHTS)
+        if not (proposals.fits or isinstance(proposals.failure, Conflict)):
+            # What seem mistakes may be a part of the task that exact inference would explain.
+            is_brief = self._has_few_mistakes() or bool(sensed and not sensed.label_errors)
+            proposals.by_exact_search(1 if is_brief else EFFORT, not is_brief, repairs=True)
+        if sensed and (proposals.is_noisy or not self._is_exact()):
+            return sensed
         if not self._is_exact():
             if self._is_tolerable(best := proposals.best_without_memorising()):
                 return proposals.fit_of(best)
@@ -72,12 +80,16 @@ class _Log:
         proposals = self._proposals
         if not (proposals.exact or self._has_few_mistakes()):
             proposals.by_exact_search(effort=1, persists=False)
+        if (proposals.is_noisy or not self._is_exact()) and self._has_idle_labels():
+            proposals.by_guards(_SEARCH, labels=proposals.likely_labels)
+            budget = _FIRST_LOOK
+        else:
+            budget = _SEARCH
         if proposals.is_noisy or not self._is_exact():
-            proposals.by_guards(_SEARCH)
-        if not (proposals.fits or isinstance(proposals.failure, Conflict)):
-            # What seem mistakes may be a part of the task that a small repair would explain.
-            is_brief = self._has_few_mistakes()
-            proposals.by_exact_search(1 if is_brief else EFFORT, not is_brief, repairs=True)
+            proposals.by_guards(budget)
+
+    def _has_idle_labels(self) -> bool:
+        return 2 * len(self._proposals.likely_labels) < len(self._proposals.labels)
 
     def _behind_sensors(self, budget: Budget) -> Fit | None:
         proposals = self._proposals
@@ -88,7 +100,9 @@ class _Log:
         cells, rates = found
         if sum(rates) >= MANY_ERRORS and (proposals.is_noisy or not self._are_few(cells)):
             return replace(proposals.fit_of(cells), label_errors=rates)
-        return proposals.fit_of(cells) if self._is_tolerable(cells) else None
+        return (
+            proposals.fit_of(cells) if self._are_few(cells) and self._is_tolerable(cells) else None
+        )
 
     def _is_exact(self) -> bool:
         """Whether something fits, and is more than the best rules with their mistakes memorised."""

@@ -91,11 +91,28 @@ class Proposals:
     def fits(self) -> bool:
         return bool(self.exact or self.table)
 
-    def by_guards(self, budget: Budget, insists: bool = False, settles: bool = True) -> None:
+    @property
+    def likely_labels(self) -> tuple[str, ...]:
+        rules = [
+            self.best.rules,
+            self._start,
+            *self.searched,
+            *([self.exact.rules] if self.exact else []),
+        ]
+        used = frozenset().union(*(one.used_labels for one in rules))
+        return self.chooser.likely(self.labels, used)
+
+    def by_guards(
+        self,
+        budget: Budget,
+        insists: bool = False,
+        settles: bool = True,
+        labels: tuple[str, ...] | None = None,
+    ) -> None:
         """If it `insists`, one counterexample can pay for states. Unless it `settles`, rules that
-        fit do not end the search."""
+        fit do not end the search. `labels` narrows it to some."""
         for _ in range(_RETRIES):
-            scorer, starts = self._scorer(SEARCHED_STEPS), [self.best.rules, self._start]
+            scorer, starts = self._scorer(SEARCHED_STEPS, labels), [self.best.rules, self._start]
             if self.exact:
                 # Rules that fit by memorising would end the search at once.
                 starts = starts[:1] if settles or self.is_noisy else [Rules.none(), starts[0]]
@@ -265,7 +282,9 @@ class Proposals:
     def _cells(self, rules: Rules) -> Cells:
         return Cells(rules, self.sample, self.categories, self._noise)
 
-    def _scorer(self, steps: int) -> Scorer:
-        episodes = self.chooser.episodes(steps, self._counterexamples)
+    def _scorer(self, steps: int, labels: tuple[str, ...] | None = None) -> Scorer:
+        episodes = self.chooser.episodes(steps, self._counterexamples, labels)
         seed = int(self.random.integers(2**32))
-        return Scorer(self.sample, self.categories, self.labels, episodes, self.max_states, seed)
+        return Scorer(
+            self.sample, self.categories, labels or self.labels, episodes, self.max_states, seed
+        )

@@ -9,6 +9,8 @@ MANY_ERRORS = 0.01
 """With fewer wrong labels, counting has found all but some needless rules."""
 _CONVINCING = 15.0
 """Nats that the rates of wrong labels must earn."""
+_MORE_UNDER_NOISE = 2
+"""Times the steps and the work, as a noisy reward tells less."""
 _JUDGED_STEPS = 40_000
 
 
@@ -16,15 +18,14 @@ def behind_sensors(proposals: Proposals, budget: Budget) -> tuple[Cells, Rates] 
     """None if wrong labels explain the steps no better than the `proposals` do."""
     sample, chooser, random = proposals.sample, proposals.chooser, proposals.random
     starts = [proposals.best.rules, *proposals.searched]
-    used = frozenset().union(*(one.used_labels for one in starts))
-    labels = chooser.likely(proposals.labels, used)
+    labels, more = proposals.likely_labels, _MORE_UNDER_NOISE if proposals.is_noisy else 1
 
     def scorer_on(steps: int) -> SensorScorer:
-        episodes, seed = chooser.typical(steps), int(random.integers(2**32))
+        episodes, seed = chooser.typical(steps, labels), int(random.integers(2**32))
         most = proposals.max_states
         return SensorScorer(sample, proposals.categories, labels, episodes, most, seed)
 
-    scorer = scorer_on(SEARCHED_STEPS)
+    scorer = scorer_on(more * SEARCHED_STEPS)
     reliable = min(scorer.counted(one).score for one in starts)
     search = GuardSearch(scorer, random)
     for start in starts:
@@ -32,7 +33,7 @@ def behind_sensors(proposals: Proposals, budget: Budget) -> tuple[Cells, Rates] 
     search.prune(PRUNING)
     scorer.fit_rates(scorer.best)
     for _ in range(2 if sum(scorer.rates) >= MANY_ERRORS else 0):
-        search.run([], Budget(budget.least / 2, budget.most / 2))
+        search.run([], Budget(more * budget.least / 2, more * budget.most / 2))
         scorer.fit_rates(scorer.best)
     proposals.consider(rules := scorer.best)
     if rules.score > reliable or scorer.gain() < _CONVINCING:

@@ -10,7 +10,7 @@ from rmlang.machine_inference.guards.categories import Categories
 from rmlang.machine_inference.guards.kernels import MOST_LABELS
 from rmlang.machine_inference.guards.rules import bits_of
 from rmlang.model.alphabet import EMPTY
-from rmlang.model.arrays import Bools, Offsets
+from rmlang.model.arrays import Bools, Floats, Offsets
 from rmlang.model.sample import Sample
 
 _COMMON, _NEW_LETTERS, _MOST_LETTERS = 0.93, 2, 24
@@ -33,29 +33,38 @@ class Chooser:
             )
         firsts = sample.offsets[:-1]
         self._has_rare: Bools = np.logical_or.reduceat(is_rare, firsts)
-        is_labelled = sample.letters != sample.alphabet.number.get(EMPTY, -1)
-        labelled = np.add.reduceat(is_labelled, firsts, dtype=np.int64)
-        self.sizes = labelled + _UNLABELLED_WEIGHT * np.diff(sample.offsets)
+        self.sizes = self._sizes(None)
 
-    def episodes(self, steps: int, wanted: list[int]) -> Offsets:
+    def _sizes(self, labels: tuple[str, ...] | None) -> Floats:
+        """What each episode costs to score, in steps with one of these labels."""
+        sample = self._sample
+        read = frozenset(sample.alphabet.labels if labels is None else labels)
+        is_read = np.array([not read.isdisjoint(letter) for letter in sample.alphabet.letters])
+        labelled = np.add.reduceat(is_read[sample.letters], sample.offsets[:-1], dtype=np.int64)
+        sizes: Floats = labelled + _UNLABELLED_WEIGHT * np.diff(sample.offsets)
+        return sizes
+
+    def episodes(self, steps: int, wanted: list[int], labels: tuple[str, ...] | None) -> Offsets:
         """About that many steps' worth: the latest of those `wanted`, then some with a rare
         outcome, then any. Each kind has a third of the room, and what the earlier ones leave."""
-        chosen = np.zeros(len(self.sizes), np.bool_)
-        if self.sizes.sum() <= steps:
+        sizes = self.sizes if labels is None else self._sizes(labels)
+        chosen = np.zeros(len(sizes), np.bool_)
+        if sizes.sum() <= steps:
             return np.flatnonzero(~chosen)
         latest = np.array(wanted[::-1], np.int64)
-        chosen[latest[: self.sizes[latest].cumsum().searchsorted(steps / 3) + 1]] = True
+        chosen[latest[: sizes[latest].cumsum().searchsorted(steps / 3) + 1]] = True
         for share, kind in (2 / 3, self._has_rare), (1, ~self._has_rare), (1, self._has_rare):
-            others, room = np.flatnonzero(kind & ~chosen), share * steps - self.sizes[chosen].sum()
+            others, room = np.flatnonzero(kind & ~chosen), share * steps - sizes[chosen].sum()
             if len(others) and room > 0:
-                count = int(np.ceil(len(others) * min(room / self.sizes[others].sum(), 1)))
+                count = int(np.ceil(len(others) * min(room / sizes[others].sum(), 1)))
                 chosen[others[np.linspace(0, len(others) - 1, count).astype(int)]] = True
         return np.flatnonzero(chosen)
 
-    def typical(self, steps: int) -> Offsets:
+    def typical(self, steps: int, labels: tuple[str, ...]) -> Offsets:
         """Chosen without a look at their outcomes, as the forward pass needs them to be."""
-        count = int(np.ceil(len(self.sizes) * min(steps / self.sizes.sum(), 1)))
-        return np.linspace(0, len(self.sizes) - 1, count).astype(np.int64)
+        sizes = self._sizes(labels)
+        count = int(np.ceil(len(sizes) * min(steps / sizes.sum(), 1)))
+        return np.linspace(0, len(sizes) - 1, count).astype(np.int64)
 
     def labels(self, in_use: frozenset[str]) -> tuple[str, ...]:
         """If there are too many: those in use, then those in most episodes with a rare outcome."""
