@@ -7,7 +7,18 @@ import sys
 from benchmarks.harness import show
 
 TOPICS = (
-    *("speed", "given", "hrm", "hidden", "active", "inference", "large", "ablation"),
+    *(
+        "speed",
+        "given",
+        "hrm",
+        "hidden",
+        "active",
+        "inference",
+        "imperfect",
+        "mixed",
+        "large",
+        "ablation",
+    ),
     *("ltl", "stepped", "plugins", "experiments"),
 )
 

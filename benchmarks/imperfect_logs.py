@@ -93,6 +93,22 @@ def recorded(truth: Table, flaws: Flaws, seed: int) -> list[list[Step]]:
     return episodes
 
 
+def with_rare_reward(seed: int) -> list[list[Step]]:
+    """Three goals in order, and a side branch of one to three more that pays 5. Only 3 of the 300
+    episodes finish that."""
+    truth, state = sequence([0, 1, 2], len(_LETTERS)), 1
+    *way, last = [3, 4, 5, 3][: 2 + seed % 3]
+    for goal in way:
+        truth.next[state][goal] = len(truth.next)
+        state = len(truth.next)
+        truth.next.append([0, state, 0, *[state] * (len(_LETTERS) - 3)])
+        truth.pays.append([0.0] * len(_LETTERS))
+    truth.next[state][last], truth.pays[state][last] = ENDS, 5.0
+    episodes = recorded(truth, Flaws(1500), seed)
+    rare, usual = ([one for one in episodes if (one[-1][1] == 5) == side] for side in (True, False))
+    return [*usual[:100], *rare[:3], *usual[100:297]]
+
+
 def is_true(machine: RewardMachine, truth: Table, tolerance: float = 0.2) -> bool:
     """Whether the two agree on every trace of true letters, whatever idle labels come with them."""
     idle = [name for name in machine.alphabet.labels if name.startswith("idle")]

@@ -19,10 +19,11 @@ _RECURS, _SELDOM = 3, 0.1
 """Rewards that differ from their cell's commonest this often, and in this share of its steps, are
 chance and not mistakes."""
 _SUPPORT = 8
+"""Steps for a rule, of which no few mistakes would give so many."""
 _DISTINCT = 3.0
 """Means fewer standard errors apart than this are taken for one."""
-_SHARE_ERROR = 0.05
-"""About how far off a true share is."""
+_SHARE_ERROR, _LEAK = 0.05, 0.01
+"""About how far off a true share is, and how much of a reward missed labels spread elsewhere."""
 _OUTLIER = 5.0
 """Normal noise goes this many deviations off in one step of two million."""
 
@@ -148,6 +149,7 @@ class Cells:
         if (own := self._true_shares) is not None:
             means = means[-1] + np.divide(means - means[-1], own, out=np.zeros(size), where=own > 0)
             self._errors = np.hypot(self._errors, _SHARE_ERROR * (means - means[-1]))
+            self._errors = np.hypot(self._errors, _LEAK * np.abs(means - means[-1]).max())
         self.means = np.where(self.is_noisy, self._pooled(means), self.means)
         off = np.abs(rewards - means[self._cell])
         within: Bools = ~self.is_noisy[self._cell] | self.by_chance[self._cell]
