@@ -128,7 +128,8 @@ class Proposals:
             shortest = wrong[np.argsort(self.chooser.sizes[wrong], kind="stable")]
             self._counterexamples += shortest[:_NEW_COUNTEREXAMPLES].tolist()
             self._start = exact
-        if len(scorer.episodes) < len(self._judge.episodes):
+        is_done = insists and self.exact and not self.is_noisy
+        if len(scorer.episodes) < len(self._judge.episodes) and not is_done:
             self._polish(budget.most / 8)
 
     def by_exact_search(self, effort: float, persists: bool, repairs: bool = False) -> None:

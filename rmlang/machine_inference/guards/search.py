@@ -97,7 +97,8 @@ class GuardSearch:
         self._simplify()
         if exact := scorer.exact:
             scorer.annealed(exact, _ALL_MOVES, _STRICT, 2 * patience, scorer.work + work)
-        scorer.annealed(scorer.best, _ALL_MOVES, _COLD, patience, scorer.work + work)
+        if not exact or self._is_noisy or not self._insists:
+            scorer.annealed(scorer.best, _ALL_MOVES, _COLD, patience, scorer.work + work)
 
     def prune(self, work: float) -> None:
         scorer, patience = self.scorer, int(_POLISH * self._patience)
