@@ -18,6 +18,7 @@ TOPICS = (
         "mixed",
         "large",
         "ablation",
+        "guard_ablation",
     ),
     *("ltl", "stepped", "plugins", "experiments"),
 )

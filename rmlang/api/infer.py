@@ -166,7 +166,7 @@ def _unexplained_warnings(fit: Fit, places: Sequence[Place]) -> Iterator[Diagnos
     if fit.by_chance:
         yield warning(
             "some transitions pay several different rewards, which is taken to be chance",
-            help="if it is not, a label is missing or the machine is larger; `--exact` insists on one",
+            help="if not, a label is missing or the machine is larger; `--exact` allows no chance",
         )
     if not places:
         return

@@ -170,7 +170,7 @@ def _refuse_noise(block: tree.Learn, algorithm: Algorithm, machine: RewardMachin
         is_bounded = all(reward.is_bounded for row in machine.rewards for reward in row)
         fix = f"add `noise = {show(machine.spread)}`"
         if "noise" not in algorithm.settings or not is_bounded:
-            fix = "use `srmi`, which works out the noise unless `paper`, `prove` or `inference` is set"
+            fix = "use `srmi`; without `paper`, `prove` or `inference` it works out the noise"
         raise error(
             f"`{algorithm.name}` needs exact rewards here, but those of `{machine.name}` are noisy",
             block.algorithm.span,

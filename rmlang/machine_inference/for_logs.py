@@ -119,7 +119,7 @@ class _Log:
         if self._exact:
             return False
         if cells.by_chance.any() and not proposals.projected.conflict(proposals.sample):
-            return not wrong and cells.by_chance.sum() <= _UNPROVED_CHANCES
+            return not wrong and int(cells.by_chance.sum()) <= _UNPROVED_CHANCES
         if proposals.max_states < limits.INFERRED_STATES and not cells.outvotes_mistakes:
             return not wrong  # What a machine that is too small gets wrong are no mistakes.
         return wrong <= _TOLERATED * len(proposals.sample)

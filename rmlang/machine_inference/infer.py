@@ -66,8 +66,8 @@ class Inference:
         start: Ints | None = None,
         persists: bool = True,
     ) -> Fit | Conflict | GaveUp:
-        """Every answer is as good as a final one. `start` is a table to search from, in place of the last. Unless it `persists`, the
-        search gets only its first tries."""
+        """Every answer is as good as a final one. `start` is a table to search from, in place of
+        the last. Unless it `persists`, the search gets only its first tries."""
         self._minimiser.persists = persists
         if sample.alphabet != self._alphabet:
             self._alphabet = sample.alphabet

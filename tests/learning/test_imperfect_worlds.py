@@ -65,7 +65,9 @@ class Corridor(gymnasium.Env):
 
 
 def test_timed_rewards_are_named_and_srmi_takes_them():
-    text = "labels { there }\ndefaults { task = environment; steps = 3000 }\nlearn jirp {}\nlearn srmi {}"
+    text = """labels { there }
+        defaults { task = environment; steps = 3000 }
+        learn jirp {}; learn srmi {}"""
     env = Corridor(lambda env: 1 - env.time / 500)
     spec = rmlang.from_gymnasium(
         env, lambda observation: {"there": observation == 3}, text, horizon=30

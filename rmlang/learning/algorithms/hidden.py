@@ -152,9 +152,10 @@ class HiddenMachineLearner(LoopLearner):
 
     def _refuse_varying_rewards(self, sample: Sample) -> None:
         settings = self.settings
-        if settings.noise == 0 and not self._method and len(sample.letters) < _EARLY_STEPS:
-            if problem := varying_rewards(sample, allows_clocks=settings.max_states is not None):
-                raise _Unexplained(problem)
+        if settings.noise != 0 or self._method or len(sample.letters) > _EARLY_STEPS:
+            return
+        if problem := varying_rewards(sample, allows_clocks=settings.max_states is not None):
+            raise _Unexplained(problem)
 
     def _drop(self, refutations: Sequence[Refutation], sample: Sample) -> None:
         for refutation in refutations:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rmlang.model.arrays import Bools, Floats, Ints
+from rmlang.model.arrays import Bools, Floats, Ints, Offsets
 
 MOST_VALUES = 12
 """More different rewards than this are noise, unless they stand out by how often they recur."""
@@ -47,7 +47,7 @@ def categories_of(rewards: Floats, noise: float | None) -> Categories:
     return Categories(category[values.searchsorted(rewards)], means, deviations)
 
 
-def _exact_values(values: Floats, counts: Ints, noise: float | None) -> Bools:
+def _exact_values(values: Floats, counts: Offsets, noise: float | None) -> Bools:
     if noise == 0 or len(values) < 2:
         is_exact = np.ones(len(values), np.bool_)
     elif len(values) <= MOST_VALUES:
@@ -63,12 +63,12 @@ def _exact_values(values: Floats, counts: Ints, noise: float | None) -> Bools:
     return is_exact
 
 
-def _clusters(places: Ints, values: Floats, counts: Ints, noise: float) -> list[Ints]:
-    def deviation(part: Ints) -> float:
+def _clusters(places: Offsets, values: Floats, counts: Offsets, noise: float) -> list[Offsets]:
+    def deviation(part: Offsets) -> float:
         mean = np.average(values[part], weights=counts[part])
         return float(np.sqrt(np.average((values[part] - mean) ** 2, weights=counts[part])))
 
-    def split(part: Ints, room: int) -> list[Ints]:
+    def split(part: Offsets, room: int) -> list[Offsets]:
         if room < 2 or len(part) < (2 if noise else _LEAST_CLUSTER):
             return [part]
         gaps = np.diff(values[part])

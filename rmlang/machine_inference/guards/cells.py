@@ -1,4 +1,4 @@
-"""What each rule's steps showed in the whole sample, and the machine that this makes of the rules."""
+"""What each rule's steps showed in the whole sample, and the machine that this makes."""
 
 import math
 from dataclasses import dataclass, field
@@ -48,8 +48,8 @@ class Cells:
         walk(self.table.next, 0, sample.letters.astype(np.int32), first, visited)
         self._cell = cell = self.table.cell.ravel()[visited]
         size, kinds = len(rules.rows) + 1, len(categories.means)
-        shown = np.bincount(cell * kinds + categories.of_step, None, size * kinds)
-        shown = shown.reshape(size, kinds)
+        pairs = cell * kinds + categories.of_step
+        shown = np.bincount(pairs, None, size * kinds).reshape(size, kinds)
         self._counts, self._true_shares = shown.sum(axis=1), true_shares
         own = np.ones(size) if true_shares is None else true_shares
         mixed_in = np.outer((1 - own) * self._counts, shown[-1] / max(self._counts[-1], 1))
@@ -154,9 +154,11 @@ class Cells:
         off = np.abs(rewards - means[self._cell])
         within: Bools = ~self.is_noisy[self._cell] | self.by_chance[self._cell]
         if self._noise is None:
-            return within | (off <= (_OUTLIER + 1) * self._deviations[self._cell])
-        is_wide = clash(self._low, self._high, 0, self._noise)
-        return within | ~is_wide[self._cell] | (off <= self._noise / 2)
+            within |= off <= (_OUTLIER + 1) * self._deviations[self._cell]
+        else:
+            is_wide = clash(self._low, self._high, 0, self._noise)
+            within |= ~is_wide[self._cell] | (off <= self._noise / 2)
+        return within
 
     def _pooled(self, means: Floats) -> Floats:
         """Cells that pay alike share a mean, which is rounded to the digits that are known."""
@@ -179,7 +181,7 @@ class Cells:
         for group in groups:
             mean, error = estimate(group)
             is_zero = abs(mean) < _DISTINCT * error and not self.by_chance[group].any()
-            is_zero &= self._low[group].min() < 0 < self._high[group].max()
+            is_zero &= bool(self._low[group].min() < 0 < self._high[group].max())
             digits = min(-math.floor(math.log10(error)), 300)
             pooled[group] = 0.0 if is_zero else round(mean, max(digits, 1 - _magnitude(mean))) + 0.0
         return pooled

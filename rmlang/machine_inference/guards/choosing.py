@@ -80,7 +80,7 @@ class Chooser:
         return tuple(sorted(met, key=lambda name: (name not in in_use, -met[name]))[:MOST_LABELS])
 
     def likely(self, labels: tuple[str, ...], in_use: frozenset[str]) -> tuple[str, ...]:
-        """Those in use, and others for as long as they make few more letters: a task's labels seldom
+        """Those in use, and others while they make few more letters, as a task's labels seldom
         come together."""
         alphabet, counts = self._sample.alphabet, np.bincount(self._sample.letters)
         masks = bits_of(alphabet, labels)[: len(counts)]

@@ -491,11 +491,11 @@ def _inherit(machine: Machine, state: int, heir: int, but: int, resets_only: boo
     """Give `heir` a copy of a state's rules."""
     rules = machine.rules
     for index in range(machine.size[RULES]):
-        if rules[index, SOURCE] == state and index != but and machine.size[RULES] < len(rules):
-            if not resets_only or rules[index, TARGET] <= 0:
-                _copy_rule(rules, index, rules, machine.size[RULES])
-                rules[machine.size[RULES], SOURCE] = heir
-                machine.size[RULES] += 1
+        is_wanted = index != but and (not resets_only or rules[index, TARGET] <= 0)
+        if rules[index, SOURCE] == state and is_wanted and machine.size[RULES] < len(rules):
+            _copy_rule(rules, index, rules, machine.size[RULES])
+            rules[machine.size[RULES], SOURCE] = heir
+            machine.size[RULES] += 1
 
 
 @lean_kernel
@@ -514,7 +514,7 @@ def _double(machine: Machine, scratch: Scratch, first: int, last: int, label: in
     newest state waits for it."""
     rules, count, twin = machine.rules, machine.size[RULES], scratch.number
     waiting = machine.size[STATES] - 1
-    if last == STAY or last == first:
+    if last < 0 or last == first:
         return False
     for state in range(waiting):
         twin[state] = -1
@@ -523,9 +523,9 @@ def _double(machine: Machine, scratch: Scratch, first: int, last: int, label: in
         before = size
         for index in range(count):
             source, target = rules[index, SOURCE], rules[index, TARGET]
-            if source != ANY and twin[source] >= 0 and target > 0 and target != last:
-                if twin[target] < 0:
-                    twin[target], size = size, size + 1
+            is_inside = source != ANY and twin[source] >= 0 and target > 0 and target != last
+            if is_inside and twin[target] < 0:
+                twin[target], size = size, size + 1
     if size > MOST_STATES or 2 * count + size > len(rules):
         return False
     machine.size[STATES] = size
@@ -714,9 +714,10 @@ def _change(steps: Steps, machine: Machine, scratch: Scratch, move: int) -> bool
         rule[SOURCE] = state if variant & 1 or rule[AFTER] else ANY
         for twin in range(count):
             is_alike = rules[twin, NEED] == rule[NEED] and rules[twin, BAN] == rule[BAN]
-            if rule[SOURCE] == ANY and variant and is_alike and twin != index:
-                if rules[twin, TARGET] in (rule[TARGET], STAY) or not _below(scratch, 2):
-                    _retire(rules, twin)
+            if not (rule[SOURCE] == ANY and variant and is_alike and twin != index):
+                continue
+            if rules[twin, TARGET] in (rule[TARGET], STAY) or not _below(scratch, 2):
+                _retire(rules, twin)
     elif rule[AFTER] or rules[second, AFTER]:
         return False
     elif move == Move.REPLACE_GUARD:

@@ -79,7 +79,7 @@ class Rules:
         return replace(self, rows=self.rows[self.rows[:, AFTER] == 0])
 
     def simpler(self) -> Iterator[Rules]:
-        """Each way to drop a rule or a literal, or to let one rule stand for its like in all states."""
+        """Each way to drop a rule or a literal, or to let one stand for its like in all states."""
         rows = self.rows
         for index, rule in enumerate(rows):
             yield replace(self, rows=np.delete(rows, index, axis=0))
