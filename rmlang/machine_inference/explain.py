@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from rmlang import limits
 from rmlang.diagnostics import Diagnostic
 from rmlang.machine_inference.evidence.steps import flags_of, locate, step_count
 from rmlang.machine_inference.kernels import clash
@@ -17,6 +18,7 @@ _SHOWN_STEPS = 12
 _MANY_VALUES = 8
 _ROUNDING = 1e-6
 """Above the error of single precision, relative to the largest reward."""
+_CAPPED = "the task may need more states: raise `max_states`, or leave it out"
 _MISSING_LABEL = "the rewards probably depend on something that no label shows: add a label for it"
 
 
@@ -75,7 +77,7 @@ def _explain_giving_up(verdict: GaveUp, sample: Sample, noise: float) -> Diagnos
     values = {letter: _paid_on(sample, letter) for letter in letters.tolist()}
     letter = max(values, key=lambda letter: len(values[letter]))
     paid = values[letter]
-    notes = []
+    notes, is_capped = [], verdict.states < limits.INFERRED_STATES
     if len(paid) > 1:
         notes.append(
             f"steps with the labels {format_letter(sample.alphabet.letters[letter])} are paid"
@@ -88,7 +90,7 @@ def _explain_giving_up(verdict: GaveUp, sample: Sample, noise: float) -> Diagnos
     return Diagnostic(
         f"found no reward machine of up to {verdict.states}"
         f" state{'s' * (verdict.states != 1)} that explains the episodes",
-        help=_noise_cause(paid, noise) or _MISSING_LABEL,
+        help=_noise_cause(paid, noise) or (_CAPPED if is_capped else _MISSING_LABEL),
         notes=tuple(notes),
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from rmlang import limits
-from rmlang.machine_inference.guards.cells import Cells
+from rmlang.machine_inference.guards.cells import TOLERATED, Cells, stretches
 from rmlang.machine_inference.guards.search import Budget
 from rmlang.machine_inference.projected import ProjectedInference
 from rmlang.machine_inference.proposals import Proposals
@@ -27,8 +27,8 @@ _MARGIN, _WIDE_MARGIN = 1.0, 60.0
 steps speak against each mistake, and where they do not."""
 _FEW_EPISODES = 30
 """In fewer, much that is real happens once."""
-_FEW_MISTAKES, _TOLERATED = 0.06, 0.15
-"""Shares of the episodes with a mistake: to need no other account, and to be an answer at all."""
+_FEW_MISTAKES = 0.06
+"""The share of the episodes with a mistake up to which they need no other account."""
 _UNPROVED_CHANCES = 2
 """With no two episodes in conflict, more transitions left to chance are a failed search."""
 
@@ -41,7 +41,14 @@ def fit_log(
     dropped = standing.refuted_by(sample)
     proposals = Proposals(sample, ProjectedInference(noise, max_states), standing)
     verdict = _Log(proposals, exact).verdict()
-    return replace(verdict, dropped=dropped) if isinstance(verdict, Fit) else verdict
+    if not isinstance(verdict, Fit):
+        return verdict
+    if dropped and verdict.misfits:  # A mistake refutes nothing.
+        rewards, standing = sample.rewards.copy(), StandingAdvice(advice, noise)
+        rewards[verdict.unexplained] = 0
+        dropped = standing.refuted_by(replace(sample, rewards=rewards))
+        verdict = replace(verdict, assumes=standing.kept_by(verdict.machine, sample))
+    return replace(verdict, dropped=dropped)
 
 
 class _Log:
@@ -97,6 +104,8 @@ class _Log:
             return None
         if not (found := behind_sensors(proposals, budget)):
             return None
+        if found[0].rules.states == proposals.max_states:
+            return None  # Wrong labels would stand in for the states that it may not have.
         cells, rates = found
         if sum(rates) >= MANY_ERRORS and (proposals.is_noisy or not self._are_few(cells)):
             return replace(proposals.fit_of(cells), label_errors=rates)
@@ -109,27 +118,27 @@ class _Log:
         proposals, best = self._proposals, self._proposals.best
         if self._exact or not proposals.fits:
             return proposals.fits
-        is_plain = len(proposals.sample) >= _FEW_EPISODES and best.outvotes_mistakes
+        is_plain = stretches(proposals.sample) >= _FEW_EPISODES and best.outvotes_mistakes
         margin = _MARGIN if is_plain else _WIDE_MARGIN
         return not (proposals.memorises(margin) and self._is_tolerable(best))
 
     def _is_tolerable(self, cells: Cells) -> bool:
         """Whether these rules could be the answer, though they are not exact."""
-        proposals, wrong = self._proposals, len(cells.unexplained_episodes)
+        proposals, wrong = self._proposals, cells.flawed_share
         if self._exact:
             return False
         if cells.by_chance.any() and not proposals.projected.conflict(proposals.sample):
             return not wrong and int(cells.by_chance.sum()) <= _UNPROVED_CHANCES
         if proposals.max_states < limits.INFERRED_STATES and not cells.outvotes_mistakes:
             return not wrong  # What a machine that is too small gets wrong are no mistakes.
-        return wrong <= _TOLERATED * len(proposals.sample)
+        return wrong <= TOLERATED
 
     def _has_few_mistakes(self) -> bool:
-        if self._exact or len(self._proposals.sample) < _FEW_EPISODES:
+        if self._exact or stretches(self._proposals.sample) < _FEW_EPISODES:
             return False
         best = self._proposals.best_without_memorising()
         is_plain = best.outvotes_mistakes and not best.by_chance.any()
         return is_plain and len(best.unexplained) > 0 and self._are_few(best)
 
     def _are_few(self, cells: Cells) -> bool:
-        return len(cells.unexplained_episodes) <= _FEW_MISTAKES * len(self._proposals.sample)
+        return cells.flawed_share <= _FEW_MISTAKES

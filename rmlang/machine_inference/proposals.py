@@ -58,13 +58,15 @@ class Proposals:
         self.max_states, self._noise = projected.max_states, projected.noise
         self._start, self._is_provisional = start, is_provisional
         self._counterexamples = [] if counterexamples is None else counterexamples
-        self.categories = categories_of(sample.rewards, self._noise)
+        self.categories = categories_of(
+            sample.rewards, self._noise, lambda: projected.conflict(sample)
+        )
         self.chooser = Chooser(sample, self.categories)
         self.labels = self.chooser.labels(start.used_labels)
         self.random = np.random.default_rng(len(sample.letters))
         self.is_noisy, letters = bool(self.categories.is_noisy.any()), sample.alphabet.letters
-        self.is_plain = len(letters) <= _PLAIN_LETTERS and max(map(len, letters)) < 2
-        self.is_plain &= not self.is_noisy
+        self.is_plain = max(map(len, letters)) < 2 and not self.is_noisy
+        self.is_plain &= len(letters) <= _PLAIN_LETTERS or self._has_a_price_for_most_letters()
         self._judge = self._scorer(_JUDGED_STEPS)
         self.searched: list[Rules] = []
         """What each search for rules came to, on the episodes that it saw."""
@@ -207,16 +209,19 @@ class Proposals:
         if not table:
             assert exact
             return self.fit_of(exact), exact.rules
-        if exact and (not self.is_plain or exact.rules.score + _CLEARLY < self._table_score):
+        if exact and (not self.is_plain or self._beats(exact, table)):
             fit = self.fit_of(exact)
             if set(fit.assumes) >= set(table.assumes) & self._advice.names:
                 is_minimal = table.minimal and fit.machine.live_states <= table.machine.live_states
-                assumes = table.assumes if is_minimal else fit.assumes
+                is_minimal &= is_provable
+                assumes = tuple(dict.fromkeys(fit.assumes + table.assumes * is_minimal))
                 return replace(fit, minimal=is_minimal, assumes=assumes), exact.rules
         rules = rules_of(table.machine, self.categories, self.labels)
         if rules and not is_provable:  # The table pays its categories' means, which are too coarse.
-            return replace(self.fit_of(self._cells(rules)), assumes=table.assumes), rules
-        return replace(table, dropped=(), is_noisy=self.is_noisy), rules or self.best.rules
+            return self.fit_of(self._cells(rules)), rules
+        return replace(
+            table, dropped=(), is_noisy=self.is_noisy and self._noise != 0
+        ), rules or self.best.rules
 
     def fit_of(self, cells: Cells) -> Fit:
         machine = cells.machine()
@@ -226,10 +231,15 @@ class Proposals:
             assumes=self._advice.kept_by(machine, self.sample),
             misfits=len(cells.unexplained),
             unexplained=cells.unexplained,
-            is_noisy=bool(cells.is_noisy.any()),
+            is_noisy=self._noise != 0 and bool(cells.is_noisy.any()),
             by_chance=bool(cells.by_chance.any()),
             tolerances=cells.tolerances(),
         )
+
+    def _has_a_price_for_most_letters(self) -> bool:
+        """With as many rewards as letters, few letters can be idle."""
+        values = len(self.categories.means)
+        return values > _PLAIN_LETTERS / 2 and len(self.sample.alphabet) - values <= _PLAIN_LETTERS
 
     def _labels_for_tables(self, persists: bool) -> list[Collection[str]]:
         everything = self.sample.alphabet.labels
@@ -241,6 +251,13 @@ class Proposals:
         if len(likely) < len(everything) and len(self.sample.alphabet) <= most:
             return [likely, everything]
         return [likely]
+
+    def _beats(self, cells: Cells, table: Fit) -> bool:
+        """Where episodes are alike, counting their steps can be shorter than naming their labels,
+        but rewards that follow from the labels alone need no states."""
+        if table.machine.live_states == 1 < cells.rules.unrolled_states:
+            return False
+        return cells.rules.score + _CLEARLY < self._table_score
 
     def _keeps_advice(self, cells: Cells) -> bool:
         names = self._advice.names

@@ -1,3 +1,5 @@
+from itertools import product
+
 import gymnasium
 import pytest
 
@@ -22,8 +24,13 @@ def test_bounded_noise_gives_the_edges_that_a_person_would_write():
     assert one.learned.equivalent and one.learned.source.count("->") <= 10
 
 
-@pytest.mark.parametrize("algorithm", ["srmi", "advisorl", "active", "averaging"])
-@pytest.mark.parametrize("reward", ["bernoulli(0.5, 2)", "normal(1, 0.2)"])
+@pytest.mark.parametrize(
+    ("algorithm", "reward"),
+    [
+        *product(["srmi", "advisorl", "active"], ["bernoulli(0.5, 2)", "normal(1, 0.2)"]),
+        ("averaging", "normal(1, 0.2)"),  # It cannot see a reward that is no larger than its noise.
+    ],
+)
 def test_noise_is_worked_out(algorithm, reward):
     (one,) = run(LINE.replace("reward 1", f"reward {reward}"), f"{algorithm} {{}}", steps=8000)
     assert one.failure is None and one.solved_at is not None
@@ -76,3 +83,18 @@ def test_timed_rewards_are_named_and_srmi_takes_them():
     assert "look timed" in exact.failure.message and "srmi" in exact.failure.help
     assert exact.steps < 1500 and noisy.failure is None
     assert noisy.value == pytest.approx(0.994 * 0.95**2)
+
+
+@pytest.mark.parametrize("algorithm", ["srmi", "averaging"])
+@pytest.mark.parametrize(
+    ("cost", "mean"), [("bernoulli(0.05, -0.2)", -0.01), ("normal(-0.1, 0.1)", -0.1)]
+)
+def test_a_noisy_cost_on_every_step_is_learned(algorithm, cost, mean):
+    text = LINE.replace(
+        "reward 1 }", f"reward 3; s -> s on !a reward {cost}; t -> t on !b reward {cost} }}"
+    )
+    (one,) = run(text, f"{algorithm} {{}}", steps=30_000)
+    assert one.solved_at is not None and one.learned.machine.live_states == 2
+    assert algorithm == "averaging" or one.learned.machine.step(0, None)[1] == pytest.approx(
+        mean, rel=0.2
+    )

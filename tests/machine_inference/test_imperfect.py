@@ -109,3 +109,48 @@ def test_under_unknown_noise_right_advice_stays_and_wrong_advice_goes():
     advice = {"right": rmlang.regex(".* door"), "wrong": rmlang.regex(".* key")}
     learned = rmlang.infer(log, advice=advice)
     assert (learned.dropped_advice, learned.assumes) == (("wrong",), ("right",))
+
+
+def with_step_costs(log, cost):
+    random = Random(1)
+    return [[(label, 10 * paid - cost(random)) for label, paid in steps] for steps in log]
+
+
+@pytest.mark.parametrize(
+    ("cost", "mean"),
+    [
+        (lambda random: 0.1 * random.lognormvariate(0, 1), 0.165),
+        (lambda random: float(random.random() < 0.05), 0.05),
+        (lambda random: round(random.gauss(1, 0.3)), 1),
+    ],
+)
+def test_noise_on_every_step_earns_no_state(cost, mean):
+    learned = rmlang.infer(with_step_costs(key_then_door(300, 60), cost))
+    assert (learned.states, learned.found) == (2, ("noisy rewards",))
+    assert pays(learned, ["door", "key", "door"]) == pytest.approx(
+        [-mean, -mean, 10 - mean], abs=0.04
+    )
+
+
+def test_many_exact_rewards_are_no_noise():
+    learned = rmlang.infer([[(f"dish{n}", n + 1) for n in range(20)]] * 20)
+    assert (learned.states, learned.found) == (1, ("exact rewards",))
+
+
+def test_rounding_errors_are_no_noise():
+    log = with_step_costs(key_then_door(100, 30), lambda random: (x := random.random()) + 0.1 - x)
+    learned = rmlang.infer(log)
+    assert (learned.states, learned.found, learned.warnings) == (2, ("exact rewards",), ())
+
+
+def test_mistakes_are_told_in_one_long_episode():
+    (steps,) = log = [[step for one in key_then_door(1, 9000) for step in one]]
+    for place in 1000, 3000:
+        steps[place] = steps[place][0], 7
+    learned = rmlang.infer(log)
+    assert (learned.states, learned.unexplained) == (2, (("1", 1001), ("1", 3001)))
+
+
+def test_a_mistake_refutes_no_advice():
+    learned = rmlang.infer([*key_then_door(100, 8), [("key", 1)]], advice=rmlang.regex(".* door"))
+    assert (learned.dropped_advice, learned.assumes) == ((), ("advice1",))

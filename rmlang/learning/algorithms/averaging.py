@@ -32,6 +32,9 @@ _MOST_ATTEMPTS = 5 * _REPLAYS
 _NOISE_LEFT = 0.5
 """The share of `noise` that two averages of one reward may differ by. For uniform noise, that is
 more than five standard deviations of their difference."""
+_DEVIATIONS, _REMEASURED = 3.5, 1.3
+"""Without `noise`, it is so many deviations, as for uniform noise. It is taken anew if replays show
+it to be this many times as large."""
 
 
 @algorithm(
@@ -47,21 +50,11 @@ def averaging(loop: Loop, given: Given) -> Learner:
 class _FromAverages(HiddenMachineLearner):
     def __init__(self, loop: Loop, given: Given) -> None:
         super().__init__(loop, given)
-        self.inference = self.new_inference(
-            self.settings.noise and self.settings.noise * _NOISE_LEFT
-        )
+        self.inference = self.new_inference((self.settings.noise or 0.0) * _NOISE_LEFT)
         self._averaged = Episodes()
 
     def evidence(self) -> Sample:
         return self._averaged.sample(self.loop.alphabet)
-
-    def tolerances(self) -> Mapping[float, tuple[float, float]]:
-        """Single rewards spread more than their averages."""
-        more = math.sqrt(_REPLAYS)
-        return {
-            mean: (mean + more * (low - mean), mean + more * (high - mean))
-            for mean, (low, high) in self.fit.tolerances.items()
-        }
 
     def learned(self) -> Learned:
         learned = super().learned()
@@ -114,6 +107,13 @@ class Averaging(_FromAverages, Jirp):
 class ModelBasedAveraging(_FromAverages, ModelBased):
     """It plans a way to a counterexample's labels, and drops one that it cannot reproduce."""
 
+    _deviation = 0.0
+    """Without `noise`: that of a reward, as the replays have shown it."""
+
+    def tolerances(self) -> Mapping[float, tuple[float, float]]:
+        margin, means = _DEVIATIONS * self._deviation, np.unique(self.hypothesis.reward).tolist()
+        return {mean: (mean - margin, mean + margin) for mean in means}
+
     def is_worth_shrinking(self, word: Word) -> bool:
         return False
 
@@ -126,20 +126,31 @@ class ModelBasedAveraging(_FromAverages, ModelBased):
             np.bincount(places, rewards, 2 * len(word) + 1),
             np.bincount(places, None, 2 * len(word) + 1),
         )
-        replays = 1
+        replays, squares = 1, np.bincount(places, rewards**2, len(totals))
         for _ in range(_MOST_ATTEMPTS):
             if (replay := self._replay(word)) is None:
                 continue
             np.add.at(totals, replay[0], replay[1])
             np.add.at(counts, replay[0], 1)
+            np.add.at(squares, replay[0], replay[1] ** 2)
             replays += 1
             if replays == _REPLAYS:
                 # Replays take direct routes, and may have no empty steps where the original had.
                 kept = counts[places] >= _REPLAYS / 2
                 means = totals[places[kept]] / counts[places[kept]]
                 if kept.any():
+                    self._note_spread(squares[places[kept]] / counts[places[kept]], means)
                     self._record(letters[kept], means, end if kept[-1] else End.NONE)
                 return
+
+    def _note_spread(self, mean_squares: Floats, means: Floats) -> None:
+        variances = mean_squares - means**2
+        variances = variances[variances > 1e-9 * mean_squares]
+        if self.settings.noise is not None or not len(variances):
+            return
+        if (deviation := math.sqrt(variances.mean())) > _REMEASURED * self._deviation:
+            self._deviation = deviation
+            self.inference = self.new_inference(_DEVIATIONS * deviation * _NOISE_LEFT)
 
     def _replay(self, word: Word) -> tuple[Ints, Floats] | None:
         """The place and reward of each step, if the world let the word be produced exactly."""

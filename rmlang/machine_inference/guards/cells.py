@@ -10,7 +10,7 @@ from rmlang.machine_inference.guards.categories import Categories
 from rmlang.machine_inference.guards.rules import Rules
 from rmlang.machine_inference.kernels import clash
 from rmlang.model.alphabet import EMPTY, Alphabet, Letter
-from rmlang.model.arrays import Bools, Floats
+from rmlang.model.arrays import Bools, Floats, Offsets
 from rmlang.model.machine import RewardMachine
 from rmlang.model.reward import ZERO, Reward
 from rmlang.model.sample import End, Sample
@@ -26,6 +26,13 @@ _SHARE_ERROR, _LEAK = 0.05, 0.01
 """About how far off a true share is, and how much of a reward missed labels spread elsewhere."""
 _OUTLIER = 5.0
 """Normal noise goes this many deviations off in one step of two million."""
+_STRETCH, TOLERATED = 150, 0.15
+"""A long episode counts as one for each so many steps. Beyond this share of them with a mistake,
+the mistakes are not few."""
+
+
+def stretches(sample: Sample) -> int:
+    return int(np.ceil(np.diff(sample.offsets) / _STRETCH).sum())
 
 
 class Cells:
@@ -67,8 +74,10 @@ class Cells:
 
         others = self._counts - shown.max(axis=1)
         # A rule that the score keeps only for what it seldom pays is no mistake either.
-        is_usual = (usual == usual[-1]) & (np.arange(size) < size - 1) & self._stays()
-        by_chance = (others >= _RECURS) & ((others > _SELDOM * self._counts) | is_usual)
+        is_usual = (usual == usual[-1]) & (np.arange(size) < size - 1) & self._stays() & ~self.ends
+        are_many = others > TOLERATED * stretches(sample)
+        by_chance = (others >= _RECURS) & ((others > _SELDOM * self._counts) | is_usual | are_many)
+        by_chance |= (others > 0) & (by_chance & are_many).any()  # It is that kind of world.
         self.by_chance: Bools = by_chance & (noise is None and true_shares is None)
         """Whether it pays several exact values, as a Bernoulli reward does."""
         kept = self.by_chance[cell] | (categories.of_step == usual[cell])
@@ -93,8 +102,16 @@ class Cells:
         machine lacks keeps coming on one rule."""
 
     @property
-    def unexplained_episodes(self) -> np.ndarray:
+    def unexplained_episodes(self) -> Offsets:
         return np.unique(self._sample.offsets.searchsorted(self.unexplained, "right") - 1)
+
+    @property
+    def flawed_share(self) -> float:
+        """Of the stretches, those with an unexplained step."""
+        offsets = self._sample.offsets
+        firsts = offsets[offsets.searchsorted(self.unexplained, "right") - 1]
+        flawed = np.unique(self.unexplained - (self.unexplained - firsts) % _STRETCH)
+        return len(flawed) / stretches(self._sample)
 
     @property
     def is_exact(self) -> bool:
@@ -151,13 +168,11 @@ class Cells:
             self._errors = np.hypot(self._errors, _SHARE_ERROR * (means - means[-1]))
             self._errors = np.hypot(self._errors, _LEAK * np.abs(means - means[-1]).max())
         self.means = np.where(self.is_noisy, self._pooled(means), self.means)
-        off = np.abs(rewards - means[self._cell])
-        within: Bools = ~self.is_noisy[self._cell] | self.by_chance[self._cell]
         if self._noise is None:
-            within |= off <= (_OUTLIER + 1) * self._deviations[self._cell]
-        else:
-            is_wide = clash(self._low, self._high, 0, self._noise)
-            within |= ~is_wide[self._cell] | (off <= self._noise / 2)
+            return np.ones(len(rewards), np.bool_)
+        is_wide = self.is_noisy & clash(self._low, self._high, 0, self._noise)
+        within: Bools = np.abs(rewards - means[self._cell]) <= self._noise / 2
+        within |= ~is_wide[self._cell]
         return within
 
     def _pooled(self, means: Floats) -> Floats:

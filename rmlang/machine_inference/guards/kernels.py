@@ -74,7 +74,7 @@ class Steps(NamedTuple):
     kind: Ints
     """The ending, times the number of categories of reward, plus the category."""
     value: Floats
-    """The reward, standardised within its category."""
+    """The reward, as a normal score within its category."""
     offsets: Offsets
     labelled: Offsets
     """`labels` without the zeros. `place` leads from there to the step, and `first_from` back."""

@@ -99,8 +99,7 @@ def _steps_of(
     category, count = categories.of_step[chosen], len(categories.means)
     kind = category.copy()
     kind[offsets[1:] - 1] += count * sample.ends[episodes]
-    units = np.where(categories.is_noisy, categories.deviations, np.inf)
-    value = (sample.rewards[chosen] - categories.means[category]) / units[category]
+    value = categories.scores[chosen]
     kinds = np.bincount(kind, minlength=3 * count).astype(np.float64)
     went_on, ended, unobserved = kinds.reshape(3, count)
     endings = np.array([went_on.sum(), ended.sum()])

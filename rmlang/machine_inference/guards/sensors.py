@@ -130,4 +130,4 @@ def _binned(sample: Sample, categories: Categories) -> Categories:
     bins = np.digitize((sample.rewards - categories.means[own]) / units[own], _BINS)
     _, of_step, counts = np.unique(own * (len(_BINS) + 1) + bins, False, True, True)
     means = np.bincount(of_step, sample.rewards) / counts
-    return Categories(of_step.astype(np.int32), means, np.zeros(len(means)))
+    return Categories(of_step.astype(np.int32), means, np.zeros(len(means)), np.zeros(len(own)))

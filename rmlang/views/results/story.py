@@ -92,7 +92,7 @@ def verdicts(run: Run, spec: Spec | None) -> Iterator[str]:
         if trace and spec and (true := spec.machines.get(run.task)):
             does = _last_step(learned.machine, trace), _last_step(true, trace)
             yield f"There it {does[0]}, and `{run.task}` {does[1]}."
-    if learned.is_noisy and run.settings.noise is None:
+    if is_unbounded := learned.is_noisy and run.settings.noise is None:
         yield "It takes the rewards to be noisy. If they are not, a label is missing."
     if run.failure:
         yield "This is the last hypothesis before the run stopped."
@@ -101,7 +101,11 @@ def verdicts(run: Run, spec: Spec | None) -> Iterator[str]:
     elif learned.minimal:
         assuming = f", assuming: {', '.join(learned.assumes)}" if learned.assumes else ""
         yield f"Minimal: no smaller machine fits the evidence{assuming}."
-    elif "prove" in run.taken_settings and run.settings.inference == OWN_INFERENCE:
+    elif (
+        "prove" in run.taken_settings
+        and run.settings.inference == OWN_INFERENCE
+        and not is_unbounded
+    ):
         yield "Not proved minimal; `prove = true` insists on a proof."
     else:
         yield "Not proved minimal."
