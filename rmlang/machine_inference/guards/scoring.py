@@ -1,6 +1,7 @@
 """Some of a sample's episodes, in the form in which rules are scored on them."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from rmlang.machine_inference.guards import kernels
 from rmlang.machine_inference.guards.categories import Categories
 from rmlang.machine_inference.guards.kernels import Move, Prices
 from rmlang.machine_inference.guards.rules import Rules, bits_of, scratch_for
-from rmlang.model.arrays import Ints, Offsets
+from rmlang.model.arrays import Floats, Ints, Offsets
 from rmlang.model.sample import Sample
 
 _WORK_PER_CALL = 100_000_000
@@ -58,8 +59,19 @@ class Scorer:
         return found if math.isfinite(found.score) else None
 
     def scored(self, rules: Rules) -> Rules:
-        machine = rules.over(self.labels).loaded()
-        kernels.score(self.steps, machine, self.scratch, kernels.NO_RIVAL)
+        return self._scored(rules.over(self.labels).loaded(), kernels.NO_RIVAL)
+
+    def best_of(self, candidates: Iterable[Rules]) -> Rules | None:
+        """Each is given up where it is plainly no match for the best before it."""
+        best, rival = None, kernels.NO_RIVAL
+        for candidate in candidates:
+            rules = self._scored(machine := candidate.over(self.labels).loaded(), rival)
+            if rules.score < (best.score if best else math.inf):
+                best, rival = rules, machine.costs
+        return best
+
+    def _scored(self, machine: kernels.Machine, rival: Floats) -> Rules:
+        kernels.score(self.steps, machine, self.scratch, rival)
         rules = Rules.unloaded(machine, self.labels)
         if rules.unrolled_states <= self._most_states:
             if rules.score < self._best.costs[:2].sum():

@@ -78,6 +78,8 @@ class GuardSearch:
         self.scorer, self._random, self._insists = scorer, random, insists
         self._patience = _PATIENCE + _PATIENCE_PER_LABEL * len(scorer.labels)
         self._rounds, self._is_noisy = 0, bool(scorer.steps.is_noisy.any())
+        self._branched_score = math.inf
+        """Of the rules whose branches were last tried. The same would give the same again."""
 
     def run(self, starts: Iterable[Rules], budget: Budget, settles: bool = True) -> None:
         """The scorer keeps what is found. If it `settles`, an exact fit ends the search."""
@@ -118,6 +120,10 @@ class GuardSearch:
 
     def _start(self) -> Rules:
         propose = None if self._insists else STARTS[self._rounds % len(STARTS)]
+        if propose is with_best_branch:
+            if abs(self.scorer.best.score - self._branched_score) < _PROGRESS:
+                propose = None
+            self._branched_score = self.scorer.best.score
         if propose and (rules := propose(self.scorer, self._random)):
             return rules
         is_warm = not self._rounds or self._random.random() < 0.5

@@ -27,11 +27,11 @@ _NOISY_KINDS = (-1.5, 1.5)
 
 def rounded_by_em(scorer: Scorer, random: np.random.Generator) -> Rules | None:
     """The rounding of a probabilistic machine. Expectation maximisation needs no exact fit, and
-    finds trees of subgoals that annealing does not."""
+    finds trees of subgoals that annealing does not, if the labels are reliable."""
     steps = scorer.steps
     masks = steps.labels & _labels_to_read(scorer, random)
     kept = np.flatnonzero(masks)[:_STEPS]
-    if len(kept) < _LEAST_STEPS:
+    if len(kept) < _LEAST_STEPS or len(steps.sensors.letters):
         return None
     distinct, letters = np.unique(masks[kept], return_inverse=True)
     shown = steps.kind[kept] * 3 + np.digitize(steps.value[kept], _NOISY_KINDS)
@@ -78,7 +78,7 @@ def with_best_branch(scorer: Scorer, random: np.random.Generator) -> Rules | Non
         )
         for source, one, two, target in ways[:_BRANCHES]
     )
-    return min(map(scorer.scored, branched), key=lambda rules: rules.score, default=None)
+    return scorer.best_of(branched)
 
 
 def _labels_to_read(scorer: Scorer, random: np.random.Generator) -> int:
