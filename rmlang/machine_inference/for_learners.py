@@ -82,9 +82,19 @@ class RunningInference:
             self._search(proposals, is_refuted, is_final)
         if proposals.fits and not (self._noise is None and proposals.memorises(_MARGIN)):
             fit, self._rules = proposals.best_exact(effort=1, proves=is_final)
-            return fit
+            return self._within_bound(proposals, fit) if fit.misfits and self._noise else fit
         self._rules = proposals.best.rules
         return proposals.fit_of(proposals.best)
+
+    def _within_bound(self, proposals: Proposals, fit: Fit) -> Fit:
+        """Two rewards that break the bound prove a difference long before the score sees it. A
+        table that needs more than one new state for that is memorising them."""
+        if not proposals.table:
+            proposals.by_exact_search(effort=1, persists=False)
+        table = proposals.table
+        if table and table.machine.live_states <= fit.machine.live_states + 1:
+            return replace(table, is_noisy=True)
+        return fit
 
     def _table_will_do(self, proposals: Proposals) -> bool:
         if not (proposals.is_plain and self._trusts_tables) or self._is_chance(proposals):

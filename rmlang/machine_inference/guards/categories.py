@@ -16,6 +16,8 @@ _ROUNDING = 1e-9
 _MOST_CLUSTERS = 6
 _STANDS_OUT = 4
 """An exact value is this many times as frequent as its neighbours, unlike one that was rounded."""
+_CLEAR = 0.1
+"""Under a bound, the one value that recurs is exact if no other lies within this share of it."""
 _ROUND_DIGITS = 6
 _GAP = 2.0
 """Clusters lie this many of their deviations apart, and further than their own tails reach."""
@@ -41,8 +43,8 @@ class Categories(NamedTuple):
 def categories_of(
     rewards: Floats, noise: float | None, has_conflict: Callable[[], object] = lambda: True
 ) -> Categories:
-    """With a `noise` of 0, every value is exact, as far as there is room. With a bound, rewards
-    within it are never taken to differ for sure. Without one, many values that recur are exact
+    """With a `noise` of 0, every value is exact, as far as there is room. With a bound, values
+    that recur within it are not taken to differ. Without one, many values that recur are exact
     unless the sample `has_conflict`: then they are noise that was rounded."""
     values, counts, lows = _distinct(rewards)
     recur = np.count_nonzero(counts == 1) <= _SELDOM_ONCE * (counts.sum() - counts.max())
@@ -93,7 +95,8 @@ def _exact_values(values: Floats, counts: Offsets, noise: float | None) -> Bools
         is_exact = counts >= _STANDS_OUT * np.maximum(beside[:-2], beside[2:])
     if noise:
         gaps = np.diff(values, prepend=-np.inf, append=np.inf)
-        is_exact &= np.minimum(gaps[:-1], gaps[1:]) > noise
+        is_alone = np.count_nonzero(is_exact) == 1 and counts[is_exact] >= _LEAST_CLUSTER
+        is_exact &= np.minimum(gaps[:-1], gaps[1:]) > noise * (_CLEAR if is_alone else 1)
     is_exact[np.argsort(-counts * is_exact, kind="stable")[_MOST_VALUES:]] = False
     return is_exact
 
