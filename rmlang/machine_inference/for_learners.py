@@ -109,7 +109,7 @@ class RunningInference:
     def _search(self, proposals: Proposals, is_refuted: bool, is_final: bool) -> None:
         steps = step_count(proposals.sample)
         is_routine = proposals.exact and not (is_final or is_refuted)
-        is_sure = proposals.exact and proposals.exact.is_well_supported and not proposals.is_noisy
+        is_sure = proposals.exact and proposals.exact.is_well_supported
         if not is_routine or (steps >= _GLANCE_GROWTH * self._glanced_at and not is_sure):
             proposals.by_guards(_GLANCE, insists=True)
             self._glanced_at = steps
