@@ -98,3 +98,8 @@ def test_a_noisy_cost_on_every_step_is_learned(algorithm, cost, mean):
     assert algorithm == "averaging" or one.learned.machine.step(0, None)[1] == pytest.approx(
         mean, rel=0.2
     )
+
+
+def test_a_broken_bound_splits_a_state_at_once():
+    runs = rmlang.run(EXAMPLES / "mining.rm", set={"spread": 1.5}, seeds=3, steps=6000)
+    assert all(one.solved_at and one.learned.equivalent for one in runs)
