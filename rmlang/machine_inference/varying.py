@@ -9,11 +9,13 @@ from rmlang.model.sample import Sample
 _TIMED_VALUES, _NOISY_VALUES = 6, 12
 """So many different rewards on one letter are more than a task lists."""
 _SELDOM_AGAIN = 0.9
+_CLOCKED_VALUES, _CLOCKED_STEPS = 4, 12
+"""Fewer will do if each step's number has a reward of its own, and so many steps bear that out."""
 
 
 def varying_rewards(sample: Sample, allows_clocks: bool) -> Diagnostic | None:
     """A machine can count steps, so with `allows_clocks` a reward that follows them passes."""
-    if len(np.unique(sample.rewards[sample.rewards != 0])) < _TIMED_VALUES:
+    if len(np.unique(sample.rewards[sample.rewards != 0])) < _CLOCKED_VALUES:
         return None
     clock = np.arange(len(sample.letters)) - sample.offsets[:-1].repeat(np.diff(sample.offsets))
     paying = np.flatnonzero(sample.rewards)
@@ -22,7 +24,9 @@ def varying_rewards(sample: Sample, allows_clocks: bool) -> Diagnostic | None:
         values, changes = np.unique(sample.rewards[steps]), np.diff(sample.rewards[steps])
         is_steady = (changes <= 0).all() or (changes >= 0).all()
         is_timed = is_steady and not changes[np.diff(clock[steps]) == 0].any()
-        if is_timed and len(values) >= _TIMED_VALUES and not allows_clocks:
+        is_clocked = len(steps) >= _CLOCKED_STEPS and len(values) == len(np.unique(clock[steps]))
+        least = _CLOCKED_VALUES if is_clocked else _TIMED_VALUES
+        if is_timed and len(values) >= least and not allows_clocks:
             look, cause = (
                 "timed",
                 "the later the step, the " + ("less", "more")[bool(changes.max() > 0)],

@@ -71,7 +71,8 @@ class Corridor(gymnasium.Env):
         return self.x, (self.x == 3) * self.pay(self), self.x == 3, False, {}
 
 
-def test_timed_rewards_are_named_and_srmi_takes_them():
+@pytest.mark.parametrize("seed", range(4))
+def test_timed_rewards_are_named_and_srmi_takes_them(seed):
     text = """labels { there }
         defaults { task = environment; steps = 3000 }
         learn jirp {}; learn srmi {}"""
@@ -79,7 +80,7 @@ def test_timed_rewards_are_named_and_srmi_takes_them():
     spec = rmlang.from_gymnasium(
         env, lambda observation: {"there": observation == 3}, text, horizon=30
     )
-    exact, noisy = rmlang.run(spec)
+    exact, noisy = rmlang.run(spec, seed=seed)
     assert "look timed" in exact.failure.message and "srmi" in exact.failure.help
     assert exact.steps < 1500 and noisy.failure is None
     assert noisy.value == pytest.approx(0.994 * 0.95**2)
