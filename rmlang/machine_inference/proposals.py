@@ -224,7 +224,7 @@ class Proposals:
         ), rules or self.best.rules
 
     def fit_of(self, cells: Cells) -> Fit:
-        machine = cells.machine()
+        machine = (cells if self._is_provisional else cells.with_named_goals()).machine()
         return Fit(
             machine,
             minimal=machine.live_states == 1 and cells.is_exact,

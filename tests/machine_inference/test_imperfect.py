@@ -154,3 +154,10 @@ def test_mistakes_are_told_in_one_long_episode():
 def test_a_mistake_refutes_no_advice():
     learned = rmlang.infer([*key_then_door(100, 8), [("key", 1)]], advice=rmlang.regex(".* door"))
     assert (learned.dropped_advice, learned.assumes) == ((), ("advice1",))
+
+
+def test_a_goal_is_named_where_every_step_has_a_label():
+    log = [[step for step in episode if step[0]] for episode in key_then_door(100, 8)]
+    machine = rmlang.infer([*log, [("door", 1)]]).machine
+    holding, _, _ = machine.step(0, "key")
+    assert machine.step(holding, "door")[1] == 1 and machine.step(holding, None)[:2] == (holding, 0)

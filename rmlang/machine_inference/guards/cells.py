@@ -1,13 +1,14 @@
 """What each rule's steps showed in the whole sample, and the machine that this makes."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from rmlang.machine_inference.evidence.steps import step_count, walk
 from rmlang.machine_inference.guards.categories import Categories
-from rmlang.machine_inference.guards.rules import Rules
+from rmlang.machine_inference.guards.kernels import AFTER, NEED
+from rmlang.machine_inference.guards.rules import Rules, bits_of
 from rmlang.machine_inference.kernels import clash
 from rmlang.model.alphabet import EMPTY, Alphabet, Letter
 from rmlang.model.arrays import Bools, Floats, Offsets
@@ -49,6 +50,7 @@ class Cells:
         """Where labels are unreliable, `true_shares` says how many of each cell's steps were its
         own, and not ones on which nothing happened."""
         self.rules, self._sample, self._noise = rules, sample, noise
+        self._categories = categories
         self.table, count = rules.table(sample.alphabet), step_count(sample)
         first, visited = np.zeros(count, np.bool_), np.empty(count, np.int32)
         first[sample.offsets[:-1]] = True
@@ -121,6 +123,22 @@ class Cells:
     def is_well_supported(self) -> bool:
         """Whether each rule takes many steps, unlike one that memorises an episode."""
         return bool(self._counts[:-1].min(initial=_SUPPORT) >= _SUPPORT)
+
+    def with_named_goals(self) -> Cells:
+        """A rule that asks for no label, but only ever met one, asks for that. It takes the same
+        steps, and no longer claims those that the sample lacks, such as steps without labels."""
+        rows, labels = self.rules.rows.copy(), self.rules.labels
+        masks = bits_of(self._sample.alphabet, labels)[self._sample.letters]
+        for index in np.flatnonzero((rows[:, NEED] == 0) & (rows[:, AFTER] == 0)):
+            shared = int(np.bitwise_and.reduce(masks[self._cell == index]))
+            if shared > 0 and shared.bit_count() == 1:
+                rows[index, NEED] = shared
+        if np.array_equal(rows, self.rules.rows):
+            return self
+        rules = replace(self.rules, rows=rows)
+        named = Cells(rules, self._sample, self._categories, self._noise, self._true_shares)
+        # As a guard it ranks higher, and may take steps from another.
+        return named if np.array_equal(named._cell, self._cell) else self
 
     def machine(self) -> RewardMachine:
         """Its alphabet has only the labels that matter."""
