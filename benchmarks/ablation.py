@@ -13,6 +13,7 @@ import numpy as np
 
 from benchmarks.harness import Figure
 from benchmarks.recordings import (
+    ENDS,
     Episode,
     Table,
     alphabet_of,
@@ -84,6 +85,17 @@ def advised(random: np.random.Generator) -> Case:
     return Case(GOALS, [sample_of(ALPHABET, [next(one for one in episodes if one.end)])], (advice,))
 
 
+def sparse_dfa(random: np.random.Generator) -> Case:
+    """Short words of a large DFA, each with a last step that pays if it is accepted."""
+    states, stop = 35, len(LETTERS) - 1
+    truth = Table(
+        [[*row, ENDS] for row in random.integers(states, size=(states, stop)).tolist()],
+        [[0.0] * stop + [float(random.random() < 0.5)] for _ in range(states)],
+    )
+    episodes = [truth.run([*word, stop]) for word in words(3000, stop, 12, random)]
+    return Case(states, [sample_of(ALPHABET, episodes)])
+
+
 FAMILIES: dict[str, Family] = {
     "Dense": recorded(dense, 12, EPISODES),
     "Dense, few episodes": recorded(dense, 12, 20),
@@ -92,6 +104,7 @@ FAMILIES: dict[str, Family] = {
     "Task, growing": recorded(task, 6, EPISODES, batch=5),
     "Sequence with reset": with_reset,
     "Advised sequence": advised,
+    "Large DFA": sparse_dfa,
 }
 
 

@@ -20,6 +20,7 @@ from rmlang.machine_inference.tuning import TUNING, Stage
         ("em", "Dense, few episodes", 0),
         ("annealing", "Sequence with reset", 1),
         ("advice_product", "Advised sequence", 0),
+        ("wide_merging", "Large DFA", 0),
     ],
 )
 def test_a_proposer_solves_a_sample_that_the_others_do_not(proposer, family, seed):
