@@ -22,6 +22,8 @@ _GLANCE, _FIRST_LOOK = Budget(1.5e7, 1.5e7), Budget(6e8, 8e8)
 labels matter."""
 _SEARCH, _SECOND_THOUGHTS = Budget(8e8, 1.8e9), Budget(3e8, 6e8)
 """About two seconds for rules, and less to doubt the labels of a small sample."""
+_SENSING = Budget(6e8, 1.3e9)
+"""For a large sample behind unreliable labels, where a unit of work takes longer."""
 _MARGIN, _WIDE_MARGIN = 1.0, 60.0
 """Nats by which rules that leave steps unexplained must beat those that explain all: where many
 steps speak against each mistake, and where they do not."""
@@ -64,7 +66,7 @@ class _Log:
         if senses_first and (proposals.is_noisy or not proposals.exact):
             if self._has_idle_labels():
                 proposals.by_guards(_FIRST_LOOK, labels=proposals.likely_labels)
-            if sensed := self._behind_sensors(_SEARCH):
+            if sensed := self._behind_sensors(_SENSING):
                 return sensed
         self._search()
         sensed = None
