@@ -7,19 +7,8 @@ import sys
 from benchmarks.harness import show
 
 TOPICS = (
-    *(
-        "speed",
-        "given",
-        "hrm",
-        "hidden",
-        "active",
-        "inference",
-        "imperfect",
-        "mixed",
-        "large",
-        "ablation",
-        "guard_ablation",
-    ),
+    *("speed", "given", "hrm", "hidden", "active", "inference", "imperfect", "mixed"),
+    *("large", "ablation", "guard_ablation"),
     *("ltl", "stepped", "plugins", "experiments"),
 )
 

@@ -29,7 +29,7 @@ SWITCHES = {
     "Tables": _off(Proposals, "by_exact_search"),
 }
 _SEEDS = [seed for seed in SEEDS if seed % 5 >= 3]
-"""Two ways and trees. On sequences, too few switches make a difference."""
+"""Two ways and trees, the hardest kinds."""
 
 
 def measure() -> list[Figure]:

@@ -24,7 +24,6 @@ class Outcome(NamedTuple):
     is_true: bool
     states: int
     seconds: float
-    found: tuple[str, ...]
 
 
 def outcome(flaws: Flaws, seed: int) -> Outcome:
@@ -33,9 +32,9 @@ def outcome(flaws: Flaws, seed: int) -> Outcome:
     try:
         learned = rmlang.infer(episodes)
     except rmlang.RmlangError:
-        return Outcome(False, 0, time.process_time() - started, ())
+        return Outcome(False, 0, time.process_time() - started)
     seconds = time.process_time() - started
-    return Outcome(is_true(learned.machine, truth), learned.states, seconds, learned.found)
+    return Outcome(is_true(learned.machine, truth), learned.states, seconds)
 
 
 def measure() -> list[Figure]:

@@ -128,9 +128,9 @@ class Cells:
         """A rule that asks for no label, but only ever met one, asks for that. It takes the same
         steps, and no longer claims those that the sample lacks, such as steps without labels."""
         rows, labels = self.rules.rows.copy(), self.rules.labels
-        masks = bits_of(self._sample.alphabet, labels)[self._sample.letters]
+        masks = bits_of(self._sample.alphabet, labels)
         for index in np.flatnonzero((rows[:, NEED] == 0) & (rows[:, AFTER] == 0)):
-            shared = int(np.bitwise_and.reduce(masks[self._cell == index]))
+            shared = int(np.bitwise_and.reduce(masks[self._sample.letters[self._cell == index]]))
             if shared > 0 and shared.bit_count() == 1:
                 rows[index, NEED] = shared
         if np.array_equal(rows, self.rules.rows):
